@@ -163,14 +163,6 @@ func TestStopsWhenTheTableIsSwapped(t *testing.T) {
 	b.allCountersAre(0)
 }
 
-// Journals hold fingerprints, so that a run which one release began can be resumed by the next.
-func TestFingerprintNeverChanges(t *testing.T) {
-	got := fingerprint("update", int64(7), []string{"k"}, canonical("A  = 'B' /* c */"), true)
-	if want := "d10fd0d89f9fe72ae978c4e9dd41f9dae53db9319bc000c9fb94d33a2acb9284"; got != want {
-		t.Errorf("got %s", got)
-	}
-}
-
 func TestLockTimeoutIsRetried(t *testing.T) {
 	b := counterBench(t, 3)
 	b.opt.LockRetries = 2

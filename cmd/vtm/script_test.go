@@ -23,6 +23,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"vtm": main})
 //
 //	sim [-release R] [-nodes N] [-eon]  start a simulator, and set $VTM_DSN and $SIM_ADDR
 //	sql STATEMENT...                    run and commit each; a table without a schema is in public
+//	load FILE                           run the statements of a file in testdata
 //	rows QUERY                          print the rows, cells joined by |, for `stdout` and `cmp stdout`
 //	sent                                print each statement that the simulator has received
 //	node stop|start N                   take a node down or bring it back, from 0
@@ -38,6 +39,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"sim": verb((*script).start), "sql": verb((*script).sql), "rows": verb((*script).rows), "sent": verb((*script).sent),
+			"load": verb((*script).load),
 			"node": verb((*script).node), "ahm": verb((*script).ahm), "expand": verb((*script).expand), "exits": verb((*script).exits),
 		},
 	})
@@ -79,6 +81,12 @@ func (s *script) start(args []string) {
 }
 
 func (s *script) sql(args []string) { s.db.Exec(args...) }
+
+func (s *script) load(args []string) {
+	text, err := os.ReadFile("testdata/" + args[0])
+	s.Check(err)
+	s.db.Exec(strings.Split(strings.TrimSuffix(string(text), ";\n"), ";\n")...)
+}
 
 func (s *script) rows(args []string) {
 	out := s.Stdout()
