@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/vtm/vtm/collector"
-	"github.com/vtm/vtm/internal/faults"
-	"github.com/vtm/vtm/internal/sim"
-	"github.com/vtm/vtm/internal/simtest"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/faults"
+	"github.com/vtm/vtm/sim/simtest"
 )
 
 func loadCustom(t *testing.T, files ...string) ([]*collector.CustomCollector, error) {

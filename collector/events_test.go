@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vtm/vtm/internal/faults"
-	"github.com/vtm/vtm/internal/simtest"
+	"github.com/vtm/vtm/sim/faults"
+	"github.com/vtm/vtm/sim/simtest"
 )
 
 // A clock that is set back brings events into the window again which were counted and forgotten.

@@ -11,10 +11,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
 	"github.com/vtm/vtm/collector"
-	"github.com/vtm/vtm/internal/sim"
-	"github.com/vtm/vtm/internal/simtest"
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/merge"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/simtest"
 	"github.com/vtm/vtm/tm"
 	"github.com/vtm/vtm/vertica"
 )

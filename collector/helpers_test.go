@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/vtm/vtm/collector"
-	"github.com/vtm/vtm/internal/simtest"
+	"github.com/vtm/vtm/sim/simtest"
 	"github.com/vtm/vtm/vertica"
 )
 

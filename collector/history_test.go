@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vtm/vtm/internal/sim"
-	"github.com/vtm/vtm/internal/simtest"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/simtest"
 )
 
 var historyTables = map[string]string{

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/vtm/vtm/collector"
-	"github.com/vtm/vtm/internal/faults"
-	"github.com/vtm/vtm/internal/sim"
-	"github.com/vtm/vtm/internal/simtest"
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/merge"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/faults"
+	"github.com/vtm/vtm/sim/simtest"
 	"github.com/vtm/vtm/vertica"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/vtm/vtm/collector"
-	"github.com/vtm/vtm/internal/faults"
+	"github.com/vtm/vtm/sim/faults"
 )
 
 // A soakFault plays out over a few polls, and says whether it struck.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/vtm/vtm/collector"
-	"github.com/vtm/vtm/internal/sim"
-	"github.com/vtm/vtm/internal/simtest"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/simtest"
 )
 
 // This one runs on a real server too, so it allows for a busy Tuple Mover.

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vtm/vtm/internal/sim"
-	"github.com/vtm/vtm/internal/simtest"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/simtest"
 )
 
 // logEvents replaces the log. Each event is "node transaction time status [executing]".

@@ -16,7 +16,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/vtm/vtm/collector"
-	"github.com/vtm/vtm/internal/config"
+	"github.com/vtm/vtm/config"
 )
 
 func TestExampleConfigurationsLoad(t *testing.T) {

@@ -23,7 +23,7 @@ const (
 
 func TestReleaseArchives(t *testing.T) {
 	dist := t.TempDir()
-	run(t, command(root, "go", "run", "./internal/release", "-version", "v"+stampedVersion, "-out", dist))
+	run(t, command(root, "go", "run", "./tools/release", "-version", "v"+stampedVersion, "-out", dist))
 	verified := run(t, command(dist, "sha256sum", "--check", "--strict", "sha256sums.txt"))
 
 	for _, platform := range []string{"linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64", "windows-amd64"} {

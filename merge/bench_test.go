@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vtm/vtm/internal/faults"
-	"github.com/vtm/vtm/internal/sim"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/faults"
 )
 
 // BenchmarkSlices updates every row of a table: once alone, for the lock and the cost, and once while another

@@ -3,7 +3,7 @@ package merge
 import (
 	"testing"
 
-	"github.com/vtm/vtm/internal/sim"
+	"github.com/vtm/vtm/sim"
 )
 
 func TestPlanForAnEmptyTableHasACost(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/vtm/vtm/internal/faults"
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/sim/faults"
 )
 
 var staged = []string{

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vtm/vtm/internal/delimited"
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/merge/input"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -40,7 +40,7 @@ func inClass(err error, classes ...string) bool {
 
 func isRefusal(err error) bool {
 	// Classes 22 and 23 are bad values and broken constraints.
-	return errors.As(err, new(refusal)) || errors.As(err, new(*delimited.Error)) || inClass(err, "22", "23") ||
+	return errors.As(err, new(refusal)) || errors.As(err, new(*input.Error)) || inClass(err, "22", "23") ||
 		errors.Is(err, vertica.ErrNoTable) || errors.Is(err, journal.ErrUnusable)
 }
 

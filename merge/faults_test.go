@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vtm/vtm/internal/faults"
-	"github.com/vtm/vtm/internal/sim"
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/faults"
 	"github.com/vtm/vtm/vertica"
 )
 

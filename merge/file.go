@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/vtm/vtm/internal/delimited"
+	"github.com/vtm/vtm/merge/input"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -54,7 +54,7 @@ type figure struct {
 
 // confirmLoad holds the staged rows against the file. COPY returns no count, skips some rows without a word,
 // and could take NULL for text, or empty text for NULL.
-func (u *upsert) confirmLoad(ctx context.Context, reader *delimited.Reader) error {
+func (u *upsert) confirmLoad(ctx context.Context, reader *input.Reader) error {
 	figures := []figure{{"COUNT(*)", "rows", reader.Rows()}}
 	loaded := reader.Columns()
 	for i, tally := range reader.Tallies() {
@@ -82,19 +82,19 @@ func (u *upsert) confirmLoad(ctx context.Context, reader *delimited.Reader) erro
 }
 
 // openFile reads the header and the sample. It gives up when ctx ends, even on a pipe that stays silent.
-func (u *upsert) openFile(ctx context.Context, key columns) (*delimited.Reader, error) {
-	var target []delimited.Column
+func (u *upsert) openFile(ctx context.Context, key columns) (*input.Reader, error) {
+	var target []input.Column
 	for _, c := range u.target.columns {
-		target = append(target, delimited.Column{Name: c.name, Type: c.typ.sql, NotNull: c.notNull && !key.has(c.name)})
+		target = append(target, input.Column{Name: c.name, Type: c.typ.sql, NotNull: c.notNull && !key.has(c.name)})
 	}
 	format := u.src.Format
 	format.Extra = slices.DeleteFunc(slices.Clone(u.src.LatestBy), u.target.columns.has)
 
-	var reader *delimited.Reader
+	var reader *input.Reader
 	opened := make(chan error, 1)
 	go func() {
 		var err error
-		reader, err = delimited.Open(u.src.File, target, format)
+		reader, err = input.Open(u.src.File, target, format)
 		opened <- err
 	}()
 	select {
@@ -107,9 +107,9 @@ func (u *upsert) openFile(ctx context.Context, key columns) (*delimited.Reader, 
 
 // load runs one COPY, which takes blocks of the file until there are none.
 func (u *upsert) load(ctx context.Context, conn *vertica.Conn, file *sharedFile) error {
-	fields := u.sql.staged().each(func(c column) string { return c.sql() + delimited.Column{Type: c.typ.sql}.CopyFormat() })
+	fields := u.sql.staged().each(func(c column) string { return c.sql() + input.Column{Type: c.typ.sql}.CopyFormat() })
 	// COPY takes no label before release 11.
-	sql := fmt.Sprintf("COPY %s (%s) FROM STDIN %s NO COMMIT", u.sql.raw, strings.Join(fields, ", "), delimited.CopyOptions)
+	sql := fmt.Sprintf("COPY %s (%s) FROM STDIN %s NO COMMIT", u.sql.raw, strings.Join(fields, ", "), input.CopyOptions)
 	if err := conn.Copy(ctx, sql, &stream{ctx: ctx, file: file}); err != nil {
 		return fmt.Errorf("loading the file: %w", err)
 	}
@@ -119,7 +119,7 @@ func (u *upsert) load(ctx context.Context, conn *vertica.Conn, file *sharedFile)
 // sharedFile deals blocks of whole rows to whichever stream is ready for one.
 type sharedFile struct {
 	mu     sync.Mutex
-	reader *delimited.Reader
+	reader *input.Reader
 	sent   func(rows int64)
 }
 

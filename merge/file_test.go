@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/vtm/vtm/internal/faults"
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/sim/faults"
 )
 
 // The table of --streams is an ordinary one, so another session can make it hold what a COPY that misread would.

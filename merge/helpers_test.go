@@ -11,10 +11,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/vtm/vtm/internal/faults"
-	"github.com/vtm/vtm/internal/sim"
-	"github.com/vtm/vtm/internal/simtest"
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/faults"
+	"github.com/vtm/vtm/sim/simtest"
 	"github.com/vtm/vtm/vertica"
 )
 

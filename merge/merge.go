@@ -12,8 +12,8 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/vtm/vtm/internal/delimited"
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/merge/input"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -60,7 +60,7 @@ type Source struct {
 	Query string
 
 	// Format says how to read File. Its Ignore serves tables and queries too, and its Extra is set by Merge.
-	Format        delimited.Options
+	Format        input.Options
 	Streams       int    // zero is one
 	StagingSchema string // for the table that the streams load; the target's by default
 

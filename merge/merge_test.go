@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vtm/vtm/internal/sim"
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/sim"
 )
 
 type rows = journal.Rows

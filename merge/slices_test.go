@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vtm/vtm/internal/faults"
-	"github.com/vtm/vtm/internal/sim"
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/faults"
 )
 
 // counters has NULL and repeated keys, which a sliced update must not mind.

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vtm/vtm/internal/faults"
-	"github.com/vtm/vtm/internal/sim"
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/faults"
 	"github.com/vtm/vtm/storage"
 )
 

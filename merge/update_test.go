@@ -3,8 +3,8 @@ package merge
 import (
 	"testing"
 
-	"github.com/vtm/vtm/internal/sim"
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/sim"
 )
 
 func TestUpdate(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vtm/vtm/internal/sim"
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/sim"
 )
 
 func TestHealthyHistory(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vtm/vtm/internal/sim"
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/vertica"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/vtm/vtm/internal/sim"
 	"github.com/vtm/vtm/merge"
+	"github.com/vtm/vtm/sim"
 )
 
 // month merges into a table on 30 nights, with then after each merge. By day the

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/vtm/vtm/internal/faults"
-	"github.com/vtm/vtm/internal/simtest"
+	"github.com/vtm/vtm/sim/faults"
+	"github.com/vtm/vtm/sim/simtest"
 	"github.com/vtm/vtm/vertica"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/vtm/vtm/internal/faults"
+	"github.com/vtm/vtm/sim/faults"
 	"github.com/vtm/vtm/vertica"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vtm/vtm/internal/faults"
+	"github.com/vtm/vtm/sim/faults"
 	"github.com/vtm/vtm/vertica"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vtm/vtm/internal/sim/wire"
+	"github.com/vtm/vtm/sim/wire"
 	"github.com/vtm/vtm/vertica"
 )
 

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vtm/vtm/internal/faults"
+	"github.com/vtm/vtm/sim/faults"
 	"github.com/vtm/vtm/vertica"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/vtm/vtm/internal/demo"
+	"github.com/vtm/vtm/sim/demo"
 )
 
 func addDemo(app *kingpin.Application, run commands) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/vtm/vtm/internal/sim"
+	"github.com/vtm/vtm/sim"
 )
 
 func addServe(app *kingpin.Application, run commands) {

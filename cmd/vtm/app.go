@@ -16,7 +16,7 @@ import (
 	promslogflag "github.com/prometheus/common/promslog/flag"
 	"github.com/prometheus/common/version"
 
-	"github.com/vtm/vtm/internal/config"
+	"github.com/vtm/vtm/config"
 	"github.com/vtm/vtm/vertica"
 )
 

@@ -4,7 +4,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/vtm/vtm/internal/faults"
+	"github.com/vtm/vtm/sim/faults"
 	"github.com/vtm/vtm/vertica"
 )
 

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vtm/vtm/internal/faults"
-	"github.com/vtm/vtm/internal/sim"
-	"github.com/vtm/vtm/internal/simtest"
 	"github.com/vtm/vtm/merge"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/faults"
+	"github.com/vtm/vtm/sim/simtest"
 )
 
 // mergeFromStdin prepares the real program to merge into an empty table, through a proxy.

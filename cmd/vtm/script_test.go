@@ -12,8 +12,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/vtm/vtm/internal/sim"
-	"github.com/vtm/vtm/internal/simtest"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/simtest"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"vtm": main}) }

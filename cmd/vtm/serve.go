@@ -14,8 +14,8 @@ import (
 	"github.com/prometheus/exporter-toolkit/web/kingpinflag"
 
 	"github.com/vtm/vtm/collector"
-	"github.com/vtm/vtm/internal/config"
-	"github.com/vtm/vtm/internal/server"
+	"github.com/vtm/vtm/config"
+	"github.com/vtm/vtm/server"
 )
 
 func addServe(a *app) {

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vtm/vtm/internal/faults"
-	"github.com/vtm/vtm/internal/sim"
-	"github.com/vtm/vtm/internal/simtest"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/faults"
+	"github.com/vtm/vtm/sim/simtest"
 )
 
 func TestServeReloadsOnHangupAndEndsOnTerm(t *testing.T) {

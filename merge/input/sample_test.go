@@ -1,0 +1,108 @@
+package input
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestDateOrder(t *testing.T) {
+	runFiles(t, table("a date", "b date", "c date"), []fileCase{
+		{name: "a later row settles it", file: "a\n01/02/2024\n13/02/2024\n", want: "2|2024-02-01 / 3|2024-02-13"},
+		{name: "month first", file: "a\n01/02/2024\n02/13/2024\n", want: "2|2024-01-02 / 3|2024-02-13"},
+		{name: "another column settles it", file: "a,b\n01/02/2024,13/02/2024\n", want: "2|2024-02-01|2024-02-13"},
+		{name: "ISO settles nothing", file: "a\n2024-02-13\n01/02/2024\n", want: "!line 3 ... --date-order"},
+		{name: "each column its own", file: "a,b\n13/02/2024,02/13/2024\n1/2/2024,1/2/2024\n", want: "2|2024-02-13|2024-02-13 / 3|2024-02-01|2024-01-02"},
+		{name: "columns that disagree settle no third", file: "a,b,c\n13/02/2024,02/13/2024,1/2/2024\n", want: `!column "c" ... --date-order`},
+		{name: "conflict", file: "a\n13/02/2024\n02/13/2024\n", want: "!line 3 ... month first, but line 2 was read as day first"},
+		{name: "flag", file: "a\n01/02/2024\n2024-03-04\n", opt: Options{DateOrder: "MDY"}, want: "2|2024-01-02 / 3|2024-03-04"},
+		{name: "against the flag", file: "a\n13/02/2024\n", opt: Options{DateOrder: "mdy"}, want: "!--date-order says month first"},
+	})
+}
+
+func TestDecimalMark(t *testing.T) {
+	runFiles(t, table("n int", "a numeric(10,3)", "b float", "c numeric(10,2)"), []fileCase{
+		{name: "plain file", file: "a,b\n1.234,2.500\n", want: "2|1.234|25e-1"},
+		{name: "bar file", file: "n|b\n1|2.125\n", want: "2|1|2125e-3"},
+		{name: "tab file, three decimals declared", file: "n\ta\n1\t2.125\n", want: "2|1|2.125"},
+		{name: "tab file", file: "n\tc\n1\t2.100\n", want: "!--decimal-mark"},
+		{name: "point in a semicolon file", file: "n;a\n1;1.234\n", want: "!line 2 ... --decimal-mark"},
+		{name: "comma in a semicolon file", file: "n;a\n1;1,234\n", want: "!line 2 ... --decimal-mark"},
+		{name: "a later row settles it", file: "n;a\n1;1.234\n2;0,5\n", want: "2|1|1234 / 3|2|0.5"},
+		{name: "another column settles it", file: "n;a\n1.234;0,5\n", want: "2|1234|0.5"},
+		{name: "thousands settle it", file: "n,a\n\"1,000,000\",\"1,234\"\n", want: "2|1000000|1234"},
+		{name: "values outrank the separator", file: "a,c\n1.234,\"0,5\"\n", want: "2|1234|0.5"},
+		{name: "columns that disagree settle no third", file: "a,b,c\n1.234,0.5,\"0,5\"\n", want: `!column "a" ... --decimal-mark`},
+		{name: "both alone", file: "n,a\n1,1.234\n2,\"1,234\"\n", want: "!line 2 ... --decimal-mark"},
+		{name: "conflict", file: "n;a\n1;0,5\n2;0.5\n", want: "!line 3 ... point, but line 2 was read as comma"},
+		{name: "flag", file: "n;a\n1.234;1,234\n", opt: Options{DecimalMark: ","}, want: "2|1234|1.234"},
+		{name: "against the flag", file: "a\n1.5\n", opt: Options{DecimalMark: "comma"}, want: "!--decimal-mark says comma"},
+	})
+}
+
+func TestRowsAfterTheSample(t *testing.T) {
+	target := table("d date", "n numeric(10,3)")
+	for _, c := range []struct{ name, early, late, want string }{
+		{"date contradicts", "13/02/2024;1", "02/13/2024;1", "!line 10002 ... line 2 was read as day first"},
+		{"number contradicts", "2024-01-01;1,5", "2024-01-01;1.5", "!line 10002 ... line 2 was read as comma"},
+		{"settled too late", "01/02/2024;1", "13/02/2024;1", "!line 2 ... --date-order"},
+		{"ambiguous", "2024-01-01;1", "2024-01-01;1.234", "!line 10002 ... --decimal-mark"},
+		{"clear by itself", "2024-01-01;1", "13/02/2024;1,5", "10002|2024-02-13|1.5"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			rows, err := load(t, "d;n\n"+strings.Repeat(c.early+"\n", SampleRows)+c.late, target, Options{})
+			expect(t, rows[max(len(rows)-1, 0):], err, c.want)
+		})
+	}
+	rows, err := load(t, "d\n"+strings.Repeat("01/02/2024\n\n", SampleRows-1)+"13/02/2024", target, Options{})
+	expect(t, rows[:min(len(rows), 1)], err, "2|2024-02-01")
+}
+
+func TestExtraColumnTypes(t *testing.T) {
+	for values, want := range map[string]string{
+		"9;10;":                             "int",
+		";":                                 "int",
+		"9.5;10":                            "numeric(38,18)",
+		"12345678901234567890":              "numeric(38,9)",
+		"2024-01-02;13/01/2024 9:00":        "timestamp",
+		"2024-01-02T09:00:00+02:00":         "timestamptz",
+		"9:00;10:00":                        "time",
+		"a;b":                               "varchar(256)",
+		"00000019;0000001A":                 "varchar(256)",
+		"9;10;unknown;unknown;unknown":      `!line 4, column "seq" ... not a number`,
+		"01/02/2024;01/03/2024":             "!--date-order",
+		"1/2/24":                            "!four digits",
+		"Tue Mar  5 14:30:00 2024":          "!cannot be read as timestamp",
+		"5 janvier 2024":                    "!cannot be read as timestamp",
+		strings.Repeat("1;", 10000) + "1.5": "!line 10002 ... would be rounded",
+	} {
+		t.Run(shorten(values), func(t *testing.T) {
+			file := "id,SEQ\n1," + strings.ReplaceAll(values, ";", "\n1,")
+			r, _, err := encode(strings.NewReader(file), items, Options{Extra: []string{"seq", "ID"}})
+			var got [][]string
+			if err == nil {
+				got = [][]string{{r.Columns()[1].Type}}
+			}
+			expect(t, got, err, want)
+		})
+	}
+	_, err := Open(strings.NewReader("id\n1\n"), items, Options{Extra: []string{"seq"}})
+	expectRefusal(t, err, "--latest-by", `"seq"`)
+}
+
+func TestDetected(t *testing.T) {
+	target := table("d date", "e date", "n float")
+	for file, want := range map[string]string{
+		"n\n1\n":                               "one column, header on line 1",
+		"d,n\n2024-01-02,1.5\n":                "comma-separated, header on line 1, decimal point",
+		"d\te\n13/01/2024\t01/13/2024\n":       "tab-separated, header on line 1, dates by column",
+		gzipped(t, "x\nd;n\n13.01.2024;1,5\n"): "semicolon-separated, header on line 2, dates day first, decimal comma, gzip",
+	} {
+		r, err := Open(strings.NewReader(file), target, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := r.Detected().String(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

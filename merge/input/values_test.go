@@ -1,0 +1,103 @@
+package input
+
+import (
+	"strings"
+	"testing"
+)
+
+// TestValues gives each type's spellings, and what is sent for them.
+func TestValues(t *testing.T) {
+	const rounded, outOfRange, unreadable = "!would be rounded", "!out of range", "!cannot be read as"
+	for sqlType, cases := range map[string]map[string]string{
+		"int": {
+			"0": "0", "-0": "0", "+7": "7", " 42\u00a0": "42", "\u22125": "-5", "12.00": "12", "1e3": "1000", "": "NULL", " ": "NULL",
+			"1,234,567": "1234567", "1.234.567": "1234567", "1 234": "1234", "1'234": "1234", "12,34,567": "1234567",
+			"9223372036854775807": "9223372036854775807", "-9223372036854775807": "-9223372036854775807",
+			"9007199254740993": "9007199254740993", "9.2e18": "9200000000000000000",
+			"9223372036854775808": outOfRange, "-9223372036854775808": outOfRange, "9.3e18": outOfRange, "1e999999": outOfRange,
+			"1.5": rounded, "1e-1": rounded, "1.000": "!--decimal-mark", "1,234": "!--decimal-mark",
+			"1 23": "!not a number", "1,23,4": "!not a number", "1 234'567": "!not a number", "123,45,678": "!not a number",
+			"0x10": "!not a number", "--1": "!not a number", ".": "!not a number", "1e": "!not a number", "1_000": "!not a number",
+			"NULL": "!--null", "N/A": "!--null", `\N`: "!--null",
+		},
+		"numeric(6,2)": {
+			"12.5": "12.5", ".5": "0.5", "5.": "5", "-0.05": "-0.05", "-0.00": "0", "1.500": "1.5", "1.2300000": "1.23",
+			"1.25e2": "125", "125E-2": "1.25", "0e999": "0", "9999.99": "9999.99", "0009999": "9999", "12,5": "12.5",
+			"1,234.50": "1234.5", "1.234,50": "1234.5", "1 234,5": "1234.5", "1\u202f234,5": "1234.5", "1\u2019234.5": "1234.5",
+			"10000": outOfRange, "1e4": outOfRange, "1.234": rounded, "0.001": rounded, "1e-3": rounded, "1,234": "!--decimal-mark",
+			"(1,234.50)": "-1234.5", "19.99-": "-19.99", "(-1)": "!not a number", "-1-": "!not a number",
+			"$5": "!not a number", "5%": "!not a number", "1.2.3": "!not a number", "1,2.3": "!not a number", "NaN": "!--null",
+		},
+		"numeric(3,3)":   {"0.123": "0.123", "0,123": "0.123", "0": "0", "1": outOfRange},
+		"numeric(5)":     {"12345": "12345", "1.5": rounded},
+		"numeric(38,18)": {"12345678901234567890.123456789012345678": "12345678901234567890.123456789012345678"},
+		"float": {
+			"3": "3", "0.1": "0.1", "1.234": "1234e-3", "-1,5E+10": "-15e9", "-0.0": "-0", "nan": "NaN", "-INF": "-Infinity", "Infinity": "Infinity",
+			"0.30000000000000004": "3.0000000000000004e-01", "0.10000000000000001": "1e-01", "1.7976931348623157e308": "1.7976931348623157e+308",
+			"9007199254740993": rounded, "1e309": outOfRange, "1e-400": outOfRange, "0x1p3": "!not a number",
+		},
+		"boolean": {"TRUE": "t", "  Yes  ": "t", "1": "t", "f": "f", "No": "f", "OFF": "f", "2": "!not a boolean", "tru": "!not a boolean"},
+		"varchar(6)": {
+			"": "", " a ": " a ", "007": "007", `C:\new`: `C:\new`, "a|b": "a|b", `"a"`: `"a"`, "a\r\nb\r": "a\r\nb\r", `\N`: `\N`, "NULL": "NULL", "äöü": "äöü",
+			"\uFFFD": "\uFFFD", "äöüx": "!7 bytes are too long for varchar(6)", "abcdef ": "!too long", "caf\xe9": `!"caf\xe9" ... --encoding`,
+			"a\x00": "!--encoding", "\x01\x02": "!for NULL", "\x1b[2Jhello": `!\x1b[2J`,
+		},
+		"char(2)":              {"a ": "a ", "  ": "  ", "abc": "!too long"},
+		"long varchar(100000)": {strings.Repeat("é", 50000): strings.Repeat("é", 50000), strings.Repeat("é", 50001): `!é"... ... 100002 bytes`},
+		"date": {
+			"2024-02-29": "2024-02-29", "2024/3/5": "2024-03-05", "2024.03.05": "2024-03-05", "20240305": "2024-03-05", "0001-01-01": "0001-01-01",
+			"5 March 2024": "2024-03-05", "05-MAR-2024": "2024-03-05", "05mar2024": "2024-03-05", "Mar 5, 2024": "2024-03-05", "Sept. 1st 2024": "2024-09-01",
+			"Tuesday, March 5, 2024": "2024-03-05", "2024-Mar-05": "2024-03-05", "5. March 2024": "2024-03-05",
+			"31/12/2024": "2024-12-31", "12/31/2024": "2024-12-31", "31.12.2024": "2024-12-31", "3/3/2024": "2024-03-03",
+			"2024-03-05 00:00:00.000": "2024-03-05", "2024-03-05T00:00:00Z": "2024-03-05", "3/25/2024 12:00 AM": "2024-03-25",
+			"01/02/2024": "!--date-order", "01.02.2024": "!--date-order", "31/12/24": "!four digits", "5-Mar-24": "!four digits",
+			"2023-02-29": "!no such date", "2024-13-01": "!no such date", "13/13/2024": "!no such date", "0000-01-01": "!no such date",
+			"05032024": "!no such date", "Mon, 5 Mar 2024": "!is a Tuesday", "2024-03-05 00:00:01": "!would be cut", "2024-03-05T00:00+02:00": "!would be dropped",
+			"45356": unreadable, "2024-03": unreadable, "March 2024": unreadable, "Mar 2024": unreadable, "2024-03/05": unreadable, "today": unreadable,
+		},
+		"timestamp": {
+			"2024-03-05": "2024-03-05 00:00:00", "2024-03-05T14:30": "2024-03-05 14:30:00", "2024-03-05T14:30:15.250Z": "2024-03-05 14:30:15.25",
+			"20240305T143015": "2024-03-05 14:30:15", "2024-03-05 14:30:15,5": "2024-03-05 14:30:15.5", "3/25/2024 2:30:15 pm": "2024-03-25 14:30:15",
+			"Mar 5, 2024, 12:05\u202fAM": "2024-03-05 00:05:00", "5 Mar 2024 at 12 p.m.": "2024-03-05 12:00:00", "-Infinity": "-infinity", "infinity": "infinity",
+			"2024-03-05 14:30:15.123456000": "2024-03-05 14:30:15.123456", "2024-03-05 14:30:15 +0000 UTC": "2024-03-05 14:30:15",
+			"2024-03-05 14:30:15.1234567": rounded, "2024-03-05 14:30+01": "!would be dropped", "2024-03-05 24:00": "!no such time",
+			"2024-03-05 23:59:60": "!no such time", "2024-03-05 13:00 PM": unreadable, "2024-03-05 14": unreadable,
+		},
+		"timestamp(0)": {"2024-03-05 14:30:15.000": "2024-03-05 14:30:15", "2024-03-05 14:30:15.5": rounded},
+		"timestamptz": {
+			"2024-03-05T14:30:00Z": "2024-03-05 14:30:00+00:00", "2024-03-05 14:30-0330": "2024-03-05 14:30:00-03:30", "2024-03-05 14:30:00+05": "2024-03-05 14:30:00+05:00",
+			"Tue, 05 Mar 2024 14:30:00 GMT": "2024-03-05 14:30:00+00:00", "2024-03-05 14:30": "2024-03-05 14:30:00",
+			"2024-03-05 14:30 CST": "!+01:00", "2024-03-05 14:30 UTC+2": unreadable, "2024-03-05 14:30+25": unreadable,
+		},
+		"time(3)": {"9:05": "09:05:00", "11:59:59.999 PM": "23:59:59.999", "1:00:00.0001": rounded, "9:05+01": "!would be dropped", "0930": unreadable, "25:00": "!no such time"},
+		"timetz":  {"9:05-08": "09:05:00-08:00", "9:05Z": "09:05:00+00:00"},
+		"interval": {
+			"1 day": "86400000000 usec", "1 02:00": "93600000000 usec", "-1 day 02:00:00": "-93600000000 usec",
+			"00:00:01.5": "1500000 usec", "1.5 Hours ago": "-5400000000 usec", "1h30min": "5400000000 usec",
+			"P1DT1M": "86460000000 usec", "P0Y0M0DT0.5S": "500000 usec", "0": "0 usec", "100:00": "360000000000 usec",
+			"9223372036854775807 usec": "9223372036854775807 usec", "9223372036854775808 usec": outOfRange, "999999999999 days": outOfRange,
+			"3": unreadable, "5m": unreadable, "-1 days +02:00:00": unreadable, "-1 day ago": unreadable, "1:60": unreadable, "P": unreadable, "1:30.5": unreadable,
+			"1 month": "!no fixed number of days", "0.0000001 s": rounded,
+		},
+		"interval day":              {"3": "259200000000 usec", "25 hours": rounded},
+		"interval minute to second": {"1:30": "90000000 usec"},
+		"interval second(2)":        {"1.25": "1250000 usec", "1.255": rounded},
+		"interval year to month":    {"1-2": "14 months", "-1 year 2 mons": "-14 months", "P1Y": "12 months", "1.5 years": "18 months", "30 days": "!no fixed number"},
+		"uuid": {
+			"{6BBF0744-74B4-46B9-BB05-53905D4538E7}": "6bbf0744-74b4-46b9-bb05-53905d4538e7", "6bbf074474b446b9bb0553905d4538e7": "6bbf0744-74b4-46b9-bb05-53905d4538e7",
+			"6bbf0744-74b4-46b9-bb05-53905d4538e": "!not a UUID", "6bbf0744-74b4-46b9-bb05-53905d4538e7x": "!not a UUID",
+		},
+		"varbinary(2)": {"0xCAFE": "0xCAFE", `\x00`: "0x00", "0x": "0x", "cafe": "!write 0x", "0xabc": "!write 0x", "0x000000": "!3 bytes are too long"},
+	} {
+		for value, want := range cases {
+			t.Run(sqlType+"/"+shorten(value), func(t *testing.T) {
+				rows, err := load(t, "id,v\n1,"+quote(value)+"\n", table("id int", "v "+sqlType), Options{})
+				if parts, refused := strings.CutPrefix(want, "!"); refused {
+					expect(t, rows, err, `!line 2, column "v", value " ... `+parts)
+				} else {
+					expect(t, rows, err, "2|1|"+want)
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,179 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/vtm/vtm/internal/term"
+	"github.com/vtm/vtm/merge"
+	"github.com/vtm/vtm/server"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/vertica"
+)
+
+// beat is the shortest pause after a scene.
+const beat = 2 * time.Second
+
+// story is a day in a shop's warehouse, in about a minute, over and over.
+type story struct {
+	database   *sim.Server
+	exporter   *server.Server
+	connection vertica.Config
+	conn       *vertica.Conn
+	out        io.Writer
+	hasWOS     bool
+	// direct is the hint that sends a load past the WOS, where there is one.
+	direct     string
+	day, loads int
+}
+
+// A scene does something to the database, and says what.
+type scene func(context.Context) (string, error)
+
+func (s *story) tell(ctx context.Context) error {
+	// The first poll counts nothing.
+	for ctx.Err() == nil && s.exporter.Latest().Time.IsZero() {
+		time.Sleep(20 * time.Millisecond)
+	}
+	for s.day = 1; ; s.day++ {
+		scenes := []scene{
+			s.mergeOutByHabit, s.mergePrices, s.reviseOrders, s.visits, s.background, s.purgeTooSoon, s.clicks, s.mergePrices,
+			s.moveAHM, s.purgeOrders, s.clicks, s.rewardCustomers, s.clicks, s.clicks, s.visits, s.rest, s.rest, s.rest,
+			s.mergeOutClicks, s.mergePrices, s.moveAHM, s.background, s.newDay,
+		}
+		for _, play := range scenes {
+			line, err := play(ctx)
+			switch {
+			case ctx.Err() != nil:
+				return ctx.Err()
+			case err != nil:
+				// The user has the DSN too, and may have changed anything.
+				line = "This step failed, and the story goes on: " + err.Error()
+			}
+			if line != "" {
+				fmt.Fprintln(s.out, time.Now().Format(time.TimeOnly), term.Safe(line))
+			}
+			s.pause(ctx)
+		}
+	}
+}
+
+// pause lasts until the exporter has seen all that has happened so far.
+func (s *story) pause(ctx context.Context) {
+	start := time.Now()
+	for ctx.Err() == nil {
+		if poll := s.exporter.Latest(); time.Since(start) >= beat && poll.Time.Add(-poll.Took).After(start) {
+			return
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+func (s *story) mergeOutByHabit(ctx context.Context) (string, error) {
+	if err := s.exec(ctx, fmt.Sprintf("INSERT %sINTO web.accounts SELECT %d + n, 'Account ' || n FROM shop.numbers WHERE n < 500", s.direct, 20000+500*s.day)); err != nil {
+		return "", err
+	}
+	return "500 rows are loaded into web.accounts, and a nightly job runs a mergeout by habit: it writes the whole table again.",
+		s.exec(ctx, "SELECT DO_TM_TASK('mergeout', 'web.accounts')")
+}
+
+func (s *story) rest(context.Context) (string, error) { return "", nil }
+
+func (s *story) visits(ctx context.Context) (string, error) {
+	if s.hasWOS {
+		if err := s.trickle(ctx, "web.clicks", "", 2); err != nil {
+			return "", err
+		}
+	}
+	return "36 small loads into web.visits.", s.trickle(ctx, "web.visits", s.direct, 36)
+}
+
+func (s *story) background(ctx context.Context) (string, error) {
+	// Holding one table back is how its containers come to pile up.
+	finish, err := s.database.HoldMergeout("web.clicks", 0)
+	if err != nil {
+		return "", err
+	}
+	defer finish()
+	s.database.RunTupleMover()
+	s.pause(ctx) // so that the dashboards show an operation in progress
+	return "The Tuple Mover merges small containers, and purges those with many dead rows: each is written again.", nil
+}
+
+func (s *story) clicks(ctx context.Context) (string, error) {
+	return fmt.Sprintf("50 small loads into web.clicks, which the Tuple Mover is not keeping up with. The limit here is %d containers.", containerLimit),
+		s.trickle(ctx, "web.clicks", s.direct, 50)
+}
+
+func (s *story) mergePrices(ctx context.Context) (string, error) {
+	s.loads++
+	feed := fmt.Sprintf("SELECT sku, CASE WHEN sku %% 20 = %d THEN cents + 1 ELSE cents END AS cents FROM shop.price", s.loads%20)
+	receipt, err := merge.Merge(ctx, s.connection, merge.Options{Table: "shop.price", Execute: true}, merge.Source{Query: feed})
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("vtm merge shop.price: of %s in the feed, it writes only the %s that changed.",
+		term.Plural(receipt.Rows.Read, "row"), term.Count(receipt.Rows.Updated)), nil
+}
+
+func (s *story) reviseOrders(ctx context.Context) (string, error) {
+	return "A bulk UPDATE of two months of shop.orders leaves a dead row for each one that it writes.",
+		s.exec(ctx, fmt.Sprintf("UPDATE %sshop.orders SET revision = revision + 1 WHERE month %% 6 = %d AND customer_id %% 5 > 0", s.direct, s.day%6))
+}
+
+func (s *story) rewardCustomers(ctx context.Context) (string, error) {
+	return "A bulk UPDATE of a quarter of shop.customers.",
+		s.exec(ctx, fmt.Sprintf("UPDATE shop.customers SET points = points + 10 WHERE id %% 4 = %d", s.day%4))
+}
+
+func (s *story) moveAHM(ctx context.Context) (string, error) {
+	if s.hasWOS {
+		for _, table := range []string{"shop.price", "shop.customers", "web.clicks"} {
+			if _, err := s.maintain(ctx, table, tm.Tasks{Moveout: true}); err != nil {
+				return "", err
+			}
+		}
+	}
+	s.database.AdvanceAHM()
+	return "The Ancient History Mark passes the updates. Their dead rows can be purged now.", nil
+}
+
+func (s *story) purgeTooSoon(ctx context.Context) (string, error) {
+	done, err := s.maintain(ctx, "shop.orders", tm.Tasks{Purge: true})
+	return "vtm maintain shop.orders --task purge, before the AHM has passed the update: " + done, err
+}
+
+func (s *story) purgeOrders(ctx context.Context) (string, error) {
+	done, err := s.maintain(ctx, "shop.orders", tm.Tasks{})
+	return "vtm maintain shop.orders purges the partitions that have dead rows: " + done, err
+}
+
+func (s *story) mergeOutClicks(ctx context.Context) (string, error) {
+	done, err := s.maintain(ctx, "web.clicks", tm.Tasks{})
+	return "vtm maintain web.clicks merges it away from pushback: " + done, err
+}
+
+func (s *story) maintain(ctx context.Context, table string, tasks tm.Tasks) (string, error) {
+	report, err := tm.Maintain(ctx, tm.Request{
+		Connection: s.connection, Tables: []string{table}, Options: tm.Options{Tasks: tasks}, Thresholds: tm.DefaultThresholds(), Execute: true,
+	})
+	if err != nil {
+		return "", err
+	}
+	if len(report.Actions) == 0 || report.Measured == nil {
+		return "it would gain nothing, so no call is sent.", report.Err()
+	}
+	return term.Size(report.Measured.RewrittenBytes) + " rewritten.", report.Err()
+}
+
+// newDay keeps the database small however long the demo runs.
+func (s *story) newDay(ctx context.Context) (string, error) {
+	if s.day%10 != 0 {
+		return "", nil
+	}
+	return "Old clicks, visits and accounts are dropped.",
+		s.exec(ctx, "TRUNCATE TABLE web.clicks", "TRUNCATE TABLE web.visits", "DELETE FROM web.accounts WHERE id >= 20000")
+}

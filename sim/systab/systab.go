@@ -1,0 +1,81 @@
+// Package systab lists the system tables and columns of each Vertica release, and loads snapshots of them from files.
+//
+// columns.tsv holds the columns that the manual or a real server's output shows, with the first and last release
+// that is known to have each.
+package systab
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vtm/vtm/sim/types"
+)
+
+//go:embed columns.tsv
+var columnList string
+
+// Release is a major, a minor and a patch number.
+type Release [3]int
+
+// ParseRelease reads 25.4 or 11.0.2.
+func ParseRelease(text string) (Release, error) {
+	var r Release
+	parts := strings.Split(text, ".")
+	for i, part := range parts {
+		n, err := strconv.Atoi(part)
+		if err != nil || n < 0 || len(parts) < 2 || len(parts) > len(r) {
+			return r, fmt.Errorf("release %q is not of the form 25.4", text)
+		}
+		r[i] = n
+	}
+	return r, nil
+}
+
+// AtLeast reports whether r is the given release or a later one.
+func (r Release) AtLeast(numbers ...int) bool { return slices.Compare(r[:], numbers) >= 0 }
+
+func (r Release) String() string { return fmt.Sprintf("%d.%d.%d", r[0], r[1], r[2]) }
+
+// Table is a system table as one release has it.
+type Table struct {
+	Schema, Name string
+	Columns      []types.Column
+}
+
+func (t *Table) String() string { return t.Schema + "." + t.Name }
+
+// Index returns a column's position, or -1.
+func (t *Table) Index(column string) int {
+	return slices.IndexFunc(t.Columns, func(c types.Column) bool { return strings.EqualFold(c.Name, column) })
+}
+
+var columnTypes = map[string]types.Type{
+	"varchar": types.Text(types.MaxLength), "int": types.Of(types.Int), "float": types.Of(types.Float), "bool": types.Of(types.Bool),
+	"timestamp": types.Of(types.Timestamp), "timestamptz": types.Of(types.TimestampTZ), "interval": types.Of(types.Interval),
+}
+
+// Tables returns a release's system tables.
+func Tables(r Release) []*Table {
+	var tables []*Table
+	for _, line := range strings.Split(strings.TrimSpace(columnList), "\n")[1:] {
+		f := append(strings.Split(line, "\t"), "", "")
+		since, _ := ParseRelease(f[3])
+		until, noEnd := ParseRelease(f[4])
+		if !r.AtLeast(since[:]...) || noEnd == nil && r.AtLeast(until[0], until[1]+1) {
+			continue
+		}
+		if len(tables) == 0 || tables[len(tables)-1].String() != f[0] {
+			schema, name, _ := strings.Cut(f[0], ".")
+			tables = append(tables, &Table{Schema: schema, Name: name})
+		}
+		t, column := tables[len(tables)-1], types.Column{Name: f[1], Type: columnTypes[f[2]]}
+		if f[2] == "varchar" && (strings.HasSuffix(f[1], "_name") || strings.HasSuffix(f[1], "_schema")) {
+			column.Type.Length = 128
+		}
+		t.Columns = append(t.Columns, column)
+	}
+	return tables
+}
