@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 // Config says what to poll, and how often.
@@ -19,8 +19,8 @@ type Config struct {
 	Collectors Switches `yaml:"collectors"`
 	Schemas    Filter   `yaml:"schemas"`
 	// Tables is matched against both `table` and `schema.table`.
-	Tables     Filter        `yaml:"tables"`
-	Thresholds tm.Thresholds `yaml:"thresholds"`
+	Tables     Filter              `yaml:"tables"`
+	Thresholds diagnose.Thresholds `yaml:"thresholds"`
 	// Custom holds the loaded collector files.
 	Custom []*CustomCollector `yaml:"-"`
 }
@@ -56,7 +56,7 @@ func DefaultConfig() Config {
 	return Config{
 		Poll:       Pace{Interval: 30 * time.Second, Timeout: time.Minute},
 		MaxTables:  2000,
-		Thresholds: tm.DefaultThresholds(),
+		Thresholds: diagnose.DefaultThresholds(),
 	}
 }
 

@@ -1,6 +1,6 @@
 package collector
 
-import "github.com/vtm/vtm/tm"
+import "github.com/vtm/vtm/tm/diagnose"
 
 var (
 	findingsOpen = storageFamily.gauge("vtm_findings", "Open findings, as `vtm status` lists them.", "kind")
@@ -20,8 +20,8 @@ func writeFindings(w *writer, r *Result) {
 			counts[f.Kind]++
 		}
 		w.family(findingsOpen, func(add addFunc) {
-			for _, kind := range tm.Kinds {
-				if kind != tm.WOSFilling || snapshot.Cluster.HasWOS {
+			for _, kind := range diagnose.Kinds {
+				if kind != diagnose.WOSFilling || snapshot.Cluster.HasWOS {
 					add(counts[kind], kind)
 				}
 			}

@@ -16,6 +16,7 @@ import (
 	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/sim/simtest"
 	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -82,7 +83,7 @@ func goldenHistory(t *testing.T, db *simtest.DB) *collector.Result {
 	step("SELECT MAKE_AHM_NOW()")
 	report, err := tm.Maintain(t.Context(), tm.Request{
 		Connection: db.Config, Tables: []string{db.Schema + ".price"}, Execute: true,
-		Options: tm.Options{Tasks: tm.Tasks{Mergeout: true}}, Thresholds: tm.DefaultThresholds(),
+		Options: tm.Options{Tasks: tm.Tasks{Mergeout: true}}, Thresholds: diagnose.DefaultThresholds(),
 	})
 	if err != nil || report.Err() != nil {
 		t.Fatal(err, report)

@@ -9,7 +9,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/vtm/vtm/storage"
-	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 // Result is what one poll left. It never changes once published.
@@ -28,11 +28,11 @@ type Result struct {
 
 	Cluster *storage.Cluster
 	// Evidence.Snapshot holds every table, whatever the filters.
-	Evidence tm.Evidence
+	Evidence diagnose.Evidence
 	// StorageTime is when Evidence.Snapshot was read.
 	StorageTime time.Time
 	// Findings is worst first, and leaves out the tables that the filters exclude.
-	Findings []tm.Finding
+	Findings []diagnose.Finding
 	// Tables holds the exported tables, by schema and name.
 	Tables []Table
 	// Flows is what the read at StorageTime saw written, by table id.
@@ -158,7 +158,7 @@ func (p *Poller) gather(r *Result) {
 	}
 	ev.Snapshot, r.StorageTime, r.Flows = s.storage.snapshot, s.storage.readAt, s.storage.flows
 	r.Tables, r.Omitted, r.Containers = s.storage.exported, s.storage.omitted, s.storage.containers
-	r.Findings = slices.DeleteFunc(tm.Diagnose(*ev, p.setup.config.Thresholds), func(f tm.Finding) bool {
+	r.Findings = slices.DeleteFunc(diagnose.Diagnose(*ev, p.setup.config.Thresholds), func(f diagnose.Finding) bool {
 		return f.TableID != 0 && !r.Includes(f.Schema, f.Table)
 	})
 }

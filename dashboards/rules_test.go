@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/vtm/vtm/internal/dashtest"
-	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 const docsURL = "https://github.com/vtm/vtm/blob/main/docs/"
@@ -44,8 +44,8 @@ func TestAlertsFollowTheConventions(t *testing.T) {
 		switch {
 		case !name.MatchString(a.Alert):
 			t.Errorf("%s: the name must be CamelCase and start with Vtm", a.Alert)
-		case !slices.Contains(tm.Severities, a.Labels["severity"]):
-			t.Errorf("%s: the severity must be one of %q", a.Alert, tm.Severities)
+		case !slices.Contains(diagnose.Severities, a.Labels["severity"]):
+			t.Errorf("%s: the severity must be one of %q", a.Alert, diagnose.Severities)
 		case summary == "" || strings.Contains(summary, "{{") || !strings.Contains(description, "$labels"):
 			t.Errorf("%s: the summary must be fixed, and the description must carry labels", a.Alert)
 		case slices.ContainsFunc(selectors(a.Expr), func(s selector) bool { return strings.Contains(s.metric, ":") }):
@@ -79,7 +79,7 @@ func TestDashboardsLinkToPagesThatExist(t *testing.T) {
 	link := regexp.MustCompile(regexp.QuoteMeta(docsURL) + `([^"]+)`)
 	for _, d := range dashtest.Dashboards(t, ".") {
 		for _, m := range link.FindAllSubmatch(d.Raw, -1) {
-			for _, kind := range tm.Kinds {
+			for _, kind := range diagnose.Kinds {
 				checkDocsLink(t, d.Name, strings.ReplaceAll(string(m[1]), "${__data.fields.kind}", kind))
 			}
 		}
@@ -87,7 +87,7 @@ func TestDashboardsLinkToPagesThatExist(t *testing.T) {
 }
 
 func TestAlertsUseTheLevelsOfTheFindings(t *testing.T) {
-	limits := tm.DefaultThresholds()
+	limits := diagnose.DefaultThresholds()
 	levels := map[string]string{
 		"VtmPushbackNear":     fmt.Sprint(">= ", limits.Pushback),
 		"VtmPushbackImminent": fmt.Sprint(">= ", limits.PushbackCritical),

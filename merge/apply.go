@@ -87,7 +87,7 @@ func (r *run) apply(ctx context.Context, c change, n int) error {
 		r.receipt.LongestLockSeconds = max(r.receipt.LongestLockSeconds, time.Since(locked).Seconds())
 	}(time.Now())
 
-	if err := r.target.confirm(ctx, r.conn); err != nil {
+	if err := confirm(ctx, r.conn, r.target); err != nil {
 		return err
 	}
 	todo, err := r.remaining(ctx)
@@ -138,7 +138,7 @@ func (r *run) commit(ctx context.Context, done journal.Commit) error {
 		return context.Cause(ctx)
 	}
 	// Once sent, a COMMIT is not cancelled lightly: only its answer says what happened.
-	waiting, cancel := outlast(ctx, r.opt.LockTimeout+30*time.Second)
+	waiting, cancel := withGrace(ctx, r.opt.LockTimeout+30*time.Second)
 	_, lost := r.conn.Exec(waiting, "COMMIT")
 	cancel()
 	switch {
@@ -148,7 +148,7 @@ func (r *run) commit(ctx context.Context, done journal.Commit) error {
 		return fmt.Errorf("COMMIT: %w", lost)
 	}
 
-	committed, err := r.settle(ctx, done.Slice)
+	committed, err := r.recoverCommit(ctx, done.Slice)
 	switch {
 	case committed:
 		r.warn("the reply to COMMIT was lost, and the journal shows that it took effect")
@@ -162,14 +162,14 @@ func (r *run) commit(ctx context.Context, done journal.Commit) error {
 	return fmt.Errorf("%w (%w), and %w", errUnsettled, lost, err)
 }
 
-// settle asks the journal whether a slice committed. The old transaction may still be committing, and holds the
+// recoverCommit asks the journal whether a slice committed. The old transaction may still be committing, and holds the
 // table's lock until it has ended one way or the other, so the answer counts only under that lock.
-func (r *run) settle(ctx context.Context, slice int) (committed bool, err error) {
+func (r *run) recoverCommit(ctx context.Context, slice int) (committed bool, err error) {
 	r.conn.Close()
 	if !r.journaled {
 		return false, errors.New("there is no journal to say whether it took effect (`vtm init --execute` creates one)")
 	}
-	ctx, cancel := outlast(ctx, r.opt.LockTimeout+tidyLimit)
+	ctx, cancel := withGrace(ctx, r.opt.LockTimeout+tidyLimit)
 	defer cancel()
 	for try := 1; ; try++ {
 		if err = r.revive(ctx); err == nil {

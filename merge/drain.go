@@ -36,7 +36,7 @@ func (u *upsert) startDrain(table vertica.Table) {
 }
 
 func (u *upsert) noteEpoch(ctx context.Context) error {
-	err := u.conn.QueryRow(ctx, "SELECT /*+LABEL(vtm_stage)*/ MAX("+u.sql.epoch.sql()+") FROM "+u.sql.raw, &u.drain.epoch)
+	err := u.conn.QueryRow(ctx, "SELECT /*+LABEL(vtm_stage)*/ MAX("+u.sql.epoch.SQL()+") FROM "+u.sql.raw, &u.drain.epoch)
 	if err != nil {
 		return fmt.Errorf("reading the stage rows' epoch: %w", err)
 	}
@@ -45,7 +45,7 @@ func (u *upsert) noteEpoch(ctx context.Context) error {
 
 func (u *upsert) drainSQL(p part, rows int64) string {
 	return fmt.Sprintf("DELETE %s FROM %s%s", hint("vtm_drain", u.hasWOS, p.whole(rows)), u.drain.table.SQL(),
-		where(fmt.Sprintf("epoch <= %d", u.drain.epoch), p.condition(u.sql.key.each(u.sql.converted))))
+		where(fmt.Sprintf("epoch <= %d", u.drain.epoch), p.condition(u.sql.key.Each(u.sql.converted))))
 }
 
 // deleteRead comes last in its transaction, because appenders wait for as long as the stage table is locked.

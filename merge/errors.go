@@ -3,8 +3,6 @@ package merge
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/merge/input"
@@ -26,21 +24,15 @@ func blame(what string, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case inClass(err, "42", "0A", "3F") && !vertica.IsPermissionDenied(err):
+	case vertica.InClass(err, "42", "0A", "3F") && !vertica.IsPermissionDenied(err):
 		return refuse("%s: %w", what, err)
 	}
 	return fmt.Errorf("%s: %w", what, err)
 }
 
-// inClass reports whether the server answered with a SQLSTATE of one of these classes.
-func inClass(err error, classes ...string) bool {
-	answer, ok := errors.AsType[*vertica.Error](err)
-	return ok && slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(answer.State, class) })
-}
-
 func isRefusal(err error) bool {
 	// Classes 22 and 23 are bad values and broken constraints.
-	return errors.As(err, new(refusal)) || errors.As(err, new(*input.Error)) || inClass(err, "22", "23") ||
+	return errors.As(err, new(refusal)) || errors.As(err, new(*input.Error)) || vertica.InClass(err, "22", "23") ||
 		errors.Is(err, vertica.ErrNoTable) || errors.Is(err, journal.ErrUnusable)
 }
 

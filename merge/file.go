@@ -12,16 +12,16 @@ import (
 )
 
 // stageFile streams the file into the raw table. The reader has checked each value against the target's type.
-func (u *upsert) stageFile(ctx context.Context, key columns) error {
+func (u *upsert) stageFile(ctx context.Context, key vertica.Columns) error {
 	reader, err := u.openFile(ctx, key)
 	if err != nil {
 		return err
 	}
-	var source columns
+	var source vertica.Columns
 	for _, c := range reader.Columns() {
-		source = append(source, column{name: c.Name, typ: parseType(c.Type)})
+		source = append(source, vertica.Column{Name: c.Name, Type: vertica.ParseType(c.Type)})
 	}
-	if err := u.lay(key, source, false); err != nil {
+	if err := u.buildLayout(key, source, false); err != nil {
 		return err
 	}
 	if err := u.exec(ctx, u.sql.createWinners()); err != nil {
@@ -58,10 +58,10 @@ func (u *upsert) confirmLoad(ctx context.Context, reader *input.Reader) error {
 	figures := []figure{{"COUNT(*)", "rows", reader.Rows()}}
 	loaded := reader.Columns()
 	for i, tally := range reader.Tallies() {
-		c := column{name: loaded[i].Name}
-		figures = append(figures, figure{"COUNT(" + c.sql() + ")", "values other than NULL in column " + c.String(), tally.Values})
+		c := vertica.Column{Name: loaded[i].Name}
+		figures = append(figures, figure{"COUNT(" + c.SQL() + ")", "values other than NULL in column " + c.String(), tally.Values})
 		if tally.Sized {
-			figures = append(figures, figure{"SUM(OCTET_LENGTH(" + c.sql() + "))", "bytes in column " + c.String(), tally.Bytes})
+			figures = append(figures, figure{"SUM(OCTET_LENGTH(" + c.SQL() + "))", "bytes in column " + c.String(), tally.Bytes})
 		}
 	}
 	for some := range slices.Chunk(figures, 1600) { // the longest select list of older releases
@@ -82,13 +82,13 @@ func (u *upsert) confirmLoad(ctx context.Context, reader *input.Reader) error {
 }
 
 // openFile reads the header and the sample. It gives up when ctx ends, even on a pipe that stays silent.
-func (u *upsert) openFile(ctx context.Context, key columns) (*input.Reader, error) {
+func (u *upsert) openFile(ctx context.Context, key vertica.Columns) (*input.Reader, error) {
 	var target []input.Column
-	for _, c := range u.target.columns {
-		target = append(target, input.Column{Name: c.name, Type: c.typ.sql, NotNull: c.notNull && !key.has(c.name)})
+	for _, c := range u.target.Columns {
+		target = append(target, input.Column{Name: c.Name, Type: c.Type.SQL, NotNull: c.NotNull && !key.Has(c.Name)})
 	}
 	format := u.src.Format
-	format.Extra = slices.DeleteFunc(slices.Clone(u.src.LatestBy), u.target.columns.has)
+	format.Extra = slices.DeleteFunc(slices.Clone(u.src.LatestBy), u.target.Columns.Has)
 
 	var reader *input.Reader
 	opened := make(chan error, 1)
@@ -107,7 +107,7 @@ func (u *upsert) openFile(ctx context.Context, key columns) (*input.Reader, erro
 
 // load runs one COPY, which takes blocks of the file until there are none.
 func (u *upsert) load(ctx context.Context, conn *vertica.Conn, file *sharedFile) error {
-	fields := u.sql.staged().each(func(c column) string { return c.sql() + input.Column{Type: c.typ.sql}.CopyFormat() })
+	fields := u.sql.staged().Each(func(c vertica.Column) string { return c.SQL() + input.Column{Type: c.Type.SQL}.CopyFormat() })
 	// COPY takes no label before release 11.
 	sql := fmt.Sprintf("COPY %s (%s) FROM STDIN %s NO COMMIT", u.sql.raw, strings.Join(fields, ", "), input.CopyOptions)
 	if err := conn.Copy(ctx, sql, &stream{ctx: ctx, file: file}); err != nil {

@@ -10,32 +10,32 @@ import (
 
 // misfit returns a condition that is true where a cast of x from one type to the other would fail, cut, round
 // or guess. It is empty if no value can suffer that. ok is false if there is no telling.
-func misfit(x string, from, to dataType) (condition string, ok bool) {
-	tried := x + "::!" + to.sql // NULL where a plain cast would fail
+func misfit(x string, from, to vertica.Type) (condition string, ok bool) {
+	tried := x + "::!" + to.SQL // NULL where a plain cast would fail
 	switch {
-	case from.is(to):
+	case from.Is(to):
 		return "", true
-	case from.kind == kindOther, to.kind == kindOther, (from.kind == kindBinary) != (to.kind == kindBinary):
+	case from.Kind == vertica.KindOther, to.Kind == vertica.KindOther, (from.Kind == vertica.KindBinary) != (to.Kind == vertica.KindBinary):
 		return "", false
-	case from.kind == to.kind && (to.kind == kindText || to.kind == kindBinary):
-		if from.length <= to.length {
+	case from.Kind == to.Kind && (to.Kind == vertica.KindText || to.Kind == vertica.KindBinary):
+		if from.Size <= to.Size {
 			return "", true
 		}
-		if from.padded { // the cast drops the padding
-			x = fmt.Sprintf("CAST(%s AS VARCHAR(%d))", x, from.length)
+		if from.Padded && from.Kind == vertica.KindText { // the cast drops the padding
+			x = fmt.Sprintf("CAST(%s AS VARCHAR(%d))", x, from.Size)
 		}
-		return fmt.Sprintf("OCTET_LENGTH(%s) > %d", x, to.length), true
-	case to.kind == kindText:
-		condition = fmt.Sprintf("OCTET_LENGTH(%s) > %d", shown(x, from), to.length)
-		if from.kind == kindFloat { // printed with fewer digits than it holds
-			condition += " OR NOT " + same("("+shown(x, from)+")::!"+from.sql, x, from)
+		return fmt.Sprintf("OCTET_LENGTH(%s) > %d", x, to.Size), true
+	case to.Kind == vertica.KindText:
+		condition = fmt.Sprintf("OCTET_LENGTH(%s) > %d", shown(x, from), to.Size)
+		if from.Kind == vertica.KindFloat { // printed with fewer digits than it holds
+			condition += " OR NOT " + same("("+shown(x, from)+")::!"+from.SQL, x, from)
 		}
 		return condition, true
-	case from.kind == kindText:
+	case from.Kind == vertica.KindText:
 		return misread(x, tried, to)
 	}
-	condition = "NOT " + same("("+tried+")::!"+from.sql, x, from)
-	if from.kind == kindNumeric && to.kind == kindFloat {
+	condition = "NOT " + same("("+tried+")::!"+from.SQL, x, from)
+	if from.Kind == vertica.KindNumeric && to.Kind == vertica.KindFloat {
 		// 0.1 comes back with noise in its last decimals, but a FLOAT tells all numbers of 15 digits apart.
 		condition += " AND NOT " + matches(shown(x, from), digits(15))
 	}
@@ -43,31 +43,31 @@ func misfit(x string, from, to dataType) (condition string, ok bool) {
 }
 
 // misread is misfit for text. It goes by spelling, as "1.50" and "1.5" differ as text and not as numbers.
-func misread(x, tried string, to dataType) (condition string, ok bool) {
+func misread(x, tried string, to vertica.Type) (condition string, ok bool) {
 	const (
 		date = `[0-9]{4}-[0-9]{2}-[0-9]{2}`
 		zone = `( ?(Z|[+-][0-9]{2}(:?[0-9]{2})?))?`
 	)
-	decimals := fmt.Sprintf(`([.][0-9]{0,%d}0*)?`, to.scale)
+	decimals := fmt.Sprintf(`([.][0-9]{0,%d}0*)?`, to.Scale)
 	clock := `[0-9]{1,2}:[0-9]{2}(:[0-9]{2}` + decimals + `)?`
-	if to.zoned {
+	if to.Zoned {
 		clock += zone
 	}
 	condition = tried + " IS NULL"
-	switch to.kind {
-	case kindInterval: // a bare number means another unit in each kind of interval
+	switch to.Kind {
+	case vertica.KindInterval: // a bare number means another unit in each kind of interval
 		return "", false
-	case kindInteger, kindNumeric:
+	case vertica.KindInteger, vertica.KindNumeric:
 		condition += " OR NOT " + matches(x, `[+-]?[0-9]*`+decimals)
-	case kindFloat:
+	case vertica.KindFloat:
 		// 17 digits spell any FLOAT, but whole numbers of 16 digits are where identifiers get rounded.
 		condition += " OR NOT " + matches(x, digits(17)+`([eE][+-]?[0-9]+)?|[+-]?[A-Za-z]+`) +
 			" OR (" + matches(x, `[+-]?[0-9]{16,19}`) + " AND NOT ((" + tried + ")::!INT <=> " + x + "::!INT))"
-	case kindDate:
+	case vertica.KindDate:
 		condition += " OR NOT " + matches(x, date+`([ T]00:00(:00([.]0*)?)?)?`)
-	case kindTimestamp:
+	case vertica.KindTimestamp:
 		condition += " OR NOT " + matches(x, date+`([ T]`+clock+`)?`)
-	case kindTime:
+	case vertica.KindTime:
 		condition += " OR NOT " + matches(x, clock)
 	}
 	return x + " IS NOT NULL AND (" + condition + ")", true
@@ -80,29 +80,29 @@ func matches(x, pattern string) string {
 	return "REGEXP_LIKE(" + x + ", " + vertica.QuoteLiteral("^ *("+pattern+") *$") + ")"
 }
 
-// check is something that must be true of no row.
-type check struct {
+// rule is something that must be true of no row.
+type rule struct {
 	condition string
 	example   string // SQL for text that points to such a row
 	refusal   func(example string) error
 }
 
 // fitCheck guards the cast of x into a column. It returns none if the cast is always exact.
-func fitCheck(x string, from dataType, to column, advice string) ([]check, error) {
-	condition, ok := misfit(x, from, to.typ)
+func fitCheck(x string, from vertica.Type, to vertica.Column, advice string) ([]rule, error) {
+	condition, ok := misfit(x, from, to.Type)
 	switch {
 	case !ok:
-		return nil, refuse("column %s is %s, and %s cannot be converted to that exactly; %s", to, to.typ.sql, from.sql, advice)
+		return nil, refuse("column %s is %s, and %s cannot be converted to that exactly; %s", to, to.Type.SQL, from.SQL, advice)
 	case condition == "":
 		return nil, nil
 	}
-	return []check{{condition, shown(x, from), func(value string) error {
-		return refuse("column %s is %s, which would cut, round or misread the value %s; %s", to, to.typ.sql, excerpt(value), advice)
+	return []rule{{condition, shown(x, from), func(value string) error {
+		return refuse("column %s is %s, which would cut, round or misread the value %s; %s", to, to.Type.SQL, excerpt(value), advice)
 	}}}, nil
 }
 
 // verify runs all checks in one scan of rows, which is a FROM clause with any WHERE.
-func verify(ctx context.Context, conn *vertica.Conn, rows string, checks []check) error {
+func verify(ctx context.Context, conn *vertica.Conn, rows string, checks []rule) error {
 	if len(checks) == 0 {
 		return nil
 	}

@@ -7,16 +7,10 @@ import (
 	"github.com/vtm/vtm/vertica"
 )
 
-// words returns the tokens of SQL text that has been checked already, without the white space.
-func words(sql string) []vertica.Token {
-	tokens, _ := vertica.Tokens(sql)
-	return slices.DeleteFunc(tokens, func(t vertica.Token) bool { return t.Kind == vertica.Space })
-}
-
 // canonical is the same for texts that differ only in spacing and in the case of bare words.
 func canonical(sql string) []string {
 	var texts []string
-	for _, t := range words(sql) {
+	for _, t := range vertica.Words(sql) {
 		if t.Kind == vertica.Word {
 			t.Text = strings.ToLower(t.Text)
 		}
@@ -25,29 +19,18 @@ func canonical(sql string) []string {
 	return texts
 }
 
-// calls reports whether sql calls one of the functions, as name(...) or, like a sequence's, as x.name.
-func calls(sql string, functions ...string) bool {
-	tokens := words(sql)
-	for i, t := range tokens {
-		if containsName(functions, t.Name()) && (i+1 < len(tokens) && tokens[i+1].Is("(") || i > 0 && tokens[i-1].Is(".")) {
-			return true
-		}
-	}
-	return false
-}
-
 // volatile reports whether sql gives another value each time that it is evaluated.
 func volatile(sql string) bool {
-	return calls(sql, "RANDOM", "RANDOMINT", "RANDOMINT_CRYPTO", "UUID_GENERATE", "NEXTVAL")
+	return vertica.Calls(sql, "RANDOM", "RANDOMINT", "RANDOMINT_CRYPTO", "UUID_GENERATE", "NEXTVAL")
 }
 
 func hasSubquery(sql string) bool {
-	return slices.ContainsFunc(words(sql), func(t vertica.Token) bool { return t.Is("SELECT") })
+	return slices.ContainsFunc(vertica.Words(sql), func(t vertica.Token) bool { return t.Is("SELECT") })
 }
 
 // subqueryReads reports whether a subquery of sql seems to read a table of that name.
 func subqueryReads(sql, table string) bool {
-	tokens := words(sql)
+	tokens := vertica.Words(sql)
 	inSubquery := false
 	for i, t := range tokens {
 		inSubquery = inSubquery || t.Is("SELECT")
@@ -62,8 +45,8 @@ func subqueryReads(sql, table string) bool {
 // assignment is one `column = expression` of --set.
 type assignment struct {
 	name, expression string
-	column           column
-	typ              dataType // the expression's
+	column           vertica.Column
+	Type             vertica.Type // the expression's
 }
 
 func parseAssignments(texts []string) ([]assignment, error) {
@@ -74,7 +57,7 @@ func parseAssignments(texts []string) ([]assignment, error) {
 			return nil, refuse("--set %s: %w", excerpt(text), err)
 		}
 		for _, item := range items {
-			tokens := words(item)
+			tokens := vertica.Words(item)
 			if len(tokens) < 3 || !tokens[1].Is("=") || tokens[0].Kind != vertica.Word && tokens[0].Kind != vertica.QuotedName {
 				return nil, refuse("--set %s is not of the form 'column = expression'", excerpt(item))
 			}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/merge/check"
 	"github.com/vtm/vtm/sim"
 )
 
@@ -35,7 +36,7 @@ func TestMergeOnEachRelease(t *testing.T) {
 			b := simBench(t, opt, prices...).withJournal()
 			r := b.merge(priceFile(), priceRows)
 			b.holds("t", newPrices...)
-			if c := r.Cost; r.Plan != Optimized || c == nil || c.WrittenBytes+c.WOSBytes == 0 || c.DeleteVectorsAdded == 0 || r.OtherWork {
+			if c := r.Cost; r.Plan != check.Optimized || c == nil || c.WrittenBytes+c.WOSBytes == 0 || c.DeleteVectorsAdded == 0 || r.OtherWork {
 				t.Errorf("plan %s, cost %+v (%s), other work %t", r.Plan, c, r.CostAbsent, r.OtherWork)
 			}
 			if r = b.merge(priceFile(), rows{Read: 5, Duplicates: 1, Unchanged: 4}); *r.Cost != (Cost{}) {
@@ -59,7 +60,7 @@ func TestPlanTakesNoLockAndChangesNothing(t *testing.T) {
 		}
 	}
 	b.holds("t", oldPrices...)
-	if r.Executed || r.Plan != Optimized || !r.Estimated || r.Cost.DeletedRows != 1 || r.Plain.DeletedRows != 3 ||
+	if r.Executed || r.Plan != check.Optimized || !r.Estimated || r.Cost.DeletedRows != 1 || r.Plain.DeletedRows != 3 ||
 		r.Cost.WrittenBytes >= r.Plain.WrittenBytes || len(r.SQL) != 5 || b.count("SELECT COUNT(*) FROM $.runs") != 1 {
 		t.Errorf("receipt %+v", r)
 	}
@@ -96,7 +97,7 @@ func TestNarrowSourceWritesATwentieth(t *testing.T) {
 
 func TestWithoutTheOptimizedPlan(t *testing.T) {
 	var wide strings.Builder
-	for i := range maxMergeColumns {
+	for i := range check.MaxColumns {
 		fmt.Fprintf(&wide, ", c%d INT", i)
 	}
 	for _, c := range []struct{ name, columns, reason, mend string }{
@@ -114,7 +115,7 @@ func TestWithoutTheOptimizedPlan(t *testing.T) {
 			strict.RequireOptimized = true
 			b.ends(journal.Refused, c.reason, c.mend)(b.try(strict))
 			r := b.merge(src, rows{Read: 3, Inserted: 1, Updated: 1, Unchanged: 1})
-			if got := b.read("SELECT k, v FROM $.t"); r.Plan != NotOptimized || !slices.Equal(got, []string{"1|1", "2|5", "3|3"}) {
+			if got := b.read("SELECT k, v FROM $.t"); r.Plan != check.NotOptimized || !slices.Equal(got, []string{"1|1", "2|5", "3|3"}) {
 				t.Errorf("plan %s, rows %v", r.Plan, got)
 			}
 		})
@@ -125,7 +126,7 @@ func TestThePrintedMendGivesTheOptimizedPlan(t *testing.T) {
 	b := newBench(t, "CREATE TABLE $.t (a INT NOT NULL, b INT NOT NULL, v INT)", insert("t", "1, 1, 1"))
 	b.opt.Key = []string{"b", "a"}
 	b.exec(b.ok(b.try(file("a,b,v", "1,1,2"))).Obstacles[0].Mend)
-	if r := b.ok(b.try(file("a,b,v", "1,1,3"))); r.Plan != Optimized {
+	if r := b.ok(b.try(file("a,b,v", "1,1,3"))); r.Plan != check.Optimized {
 		t.Errorf("plan %s: %v", r.Plan, r.Obstacles)
 	}
 }

@@ -18,8 +18,8 @@ const (
 	defaultContainerLimit = 1024
 )
 
-// unwell says why another slice should not start now, or returns "".
-func unwell(s *storage.Snapshot, settings storage.Settings) string {
+// pauseReason says why another slice should not start now, or returns "".
+func pauseReason(s *storage.Snapshot, settings storage.Settings) string {
 	if down := s.Cluster.Missing(); len(down) > 0 {
 		return "a node is down: " + strings.Join(down, ", ")
 	}
@@ -76,7 +76,7 @@ func (h *health) look(ctx context.Context) (reason string, err error) {
 	s, err := storage.Read(ctx, h.conn, h.tables...)
 	switch {
 	case err == nil:
-		return unwell(s, h.settings), nil
+		return pauseReason(s, h.settings), nil
 	case errors.Is(err, storage.ErrUnsettled):
 		return "a node is changing state", nil
 	case h.conn.Broken() || ctx.Err() != nil:

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/merge/check"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -20,8 +21,8 @@ type Receipt struct {
 	Error    string          `json:"error,omitempty"`
 	RunID    string          `json:"run_id,omitempty"` // absent without a journal
 
-	Plan      Plan       `json:"plan"`
-	Obstacles []Obstacle `json:"obstacles,omitempty"`
+	Plan      check.Plan       `json:"plan"`
+	Obstacles []check.Obstacle `json:"obstacles,omitempty"`
 	// SQL is a plan's transaction, for its first slice.
 	SQL []string `json:"sql,omitempty"`
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/merge/check"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -34,7 +35,7 @@ type run struct {
 
 	conn   *vertica.Conn
 	hasWOS bool
-	target *target
+	target *vertica.Definition
 
 	journaled bool
 	entry     journal.Run
@@ -55,7 +56,7 @@ func newRun(command string, cfg vertica.Config, opt Options) *run {
 	return &run{
 		cfg: cfg, opt: opt, logged: time.Now(), progress: Progress{Slices: opt.Slices},
 		entry:   journal.Run{ID: cmp.Or(opt.RunID, attempt), Attempt: attempt, Command: command, Slices: opt.Slices},
-		receipt: &Receipt{Command: command, Table: opt.Table, Executed: opt.Execute, Plan: UnknownPlan, Slices: Slices{Total: opt.Slices}},
+		receipt: &Receipt{Command: command, Table: opt.Table, Executed: opt.Execute, Plan: check.UnknownPlan, Slices: Slices{Total: opt.Slices}},
 	}
 }
 
@@ -138,7 +139,10 @@ func (r *run) open(ctx context.Context) error {
 	case r.sliced() || r.opt.RunID != "":
 		return refuse("--slices and --run-id need the journal %s to record what is done, and %w; `vtm init --execute` creates it and prints its grants", r.opt.Journal, err)
 	}
-	r.target, err = inspect(ctx, conn, table)
+	if table.Temporary {
+		return refuse("%s is a temporary table, whose rows no other session would see", table)
+	}
+	r.target, err = conn.Define(ctx, table)
 	return err
 }
 
@@ -202,7 +206,7 @@ func (r *run) conclude(ctx context.Context, cause error) {
 	if !applied && (cause == nil || !r.journaled) {
 		return
 	}
-	ctx, cancel := outlast(ctx, tidyLimit)
+	ctx, cancel := withGrace(ctx, tidyLimit)
 	defer cancel()
 	r.enter("measure")
 	if applied {
@@ -285,8 +289,8 @@ const (
 	interruptGrace = 10 * time.Second
 )
 
-// outlast returns a context that ends after limit, or a little after ctx does.
-func outlast(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+// withGrace returns a context that ends after limit, or a little after ctx does.
+func withGrace(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	longer, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
 	stop := context.AfterFunc(ctx, func() {
 		if sleep(longer, interruptGrace) == nil {

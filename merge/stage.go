@@ -10,12 +10,12 @@ import (
 )
 
 // stageSQL stages a table, a view or a query. The rows keep their own types until they are known to fit the target's.
-func (u *upsert) stageSQL(ctx context.Context, key columns) error {
+func (u *upsert) stageSQL(ctx context.Context, key vertica.Columns) error {
 	source, isTable, err := u.openSQL(ctx)
 	if err != nil {
 		return err
 	}
-	if err := u.lay(key, source, isTable); err != nil {
+	if err := u.buildLayout(key, source, isTable); err != nil {
 		return err
 	}
 	if err := u.exec(ctx, u.sql.createRaw(), u.sql.createWinners()); err != nil {
@@ -25,7 +25,7 @@ func (u *upsert) stageSQL(ctx context.Context, key columns) error {
 }
 
 // openSQL sets u.from and returns the source's columns.
-func (u *upsert) openSQL(ctx context.Context) (source columns, isTable bool, err error) {
+func (u *upsert) openSQL(ctx context.Context) (source vertica.Columns, isTable bool, err error) {
 	if u.src.Query != "" {
 		u.from, u.receipt.Source = "("+u.src.Query+")", "a query"
 		source, err = u.probe(ctx, "--source-query", "SELECT * FROM "+u.from+" s")
@@ -52,7 +52,7 @@ func (u *upsert) openSQL(ctx context.Context) (source columns, isTable bool, err
 	if u.src.Drain {
 		u.startDrain(table)
 	}
-	source, err = columnsOf(ctx, u.conn, table)
+	source, err = u.conn.ColumnsOf(ctx, table)
 	return source, true, err
 }
 

@@ -27,7 +27,7 @@ func (u *upsert) nameStagingTable() vertica.Table {
 	if u.src.StagingSchema != "" {
 		table = vertica.Table{Schema: u.src.StagingSchema, Name: table.Name}
 	}
-	u.sql.raw, u.sql.line.name = table.SQL(), table.Name
+	u.sql.raw, u.sql.line.Name = table.SQL(), table.Name
 	return table
 }
 
@@ -108,7 +108,7 @@ func certificateName(current, node string) string {
 
 // dropStagingTable runs whatever became of the run, on a new connection if it must.
 func (u *upsert) dropStagingTable(ctx context.Context, table vertica.Table) {
-	ctx, cancel := outlast(ctx, tidyLimit)
+	ctx, cancel := withGrace(ctx, tidyLimit)
 	defer cancel()
 	drop := func(conn *vertica.Conn) error {
 		_, err := conn.Exec(ctx, "DROP TABLE IF EXISTS "+table.SQL()+" CASCADE")
@@ -153,8 +153,8 @@ WHERE table_name LIKE '`+stagingPrefix+`%' AND owner_name = CURRENT_USER() AND N
 		if err := r.Scan(&id, &schema, &name); err != nil || !stagingName.MatchString(name) {
 			return err
 		}
-		cs, err := columnsOf(ctx, u.conn, vertica.Table{ID: id})
-		if err != nil || cs[0].name != name {
+		cs, err := u.conn.ColumnsOf(ctx, vertica.Table{ID: id})
+		if err != nil || cs[0].Name != name {
 			return err
 		}
 		table, err := u.conn.Qualify(ctx, schema, name)

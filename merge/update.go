@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/merge/check"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -17,8 +18,8 @@ type update struct {
 	setText []string
 	set     []assignment
 	where   string // in brackets, or empty
-	key     columns
-	checks  []check
+	key     vertica.Columns
+	checks  []rule
 }
 
 func (u *update) validate() (err error) {
@@ -35,24 +36,24 @@ func (u *update) validate() (err error) {
 
 func (u *update) prepare(ctx context.Context, r *run) (identity []any, err error) {
 	u.run = r
-	u.receipt.Plan = NotOptimized
+	u.receipt.Plan = check.NotOptimized
 	// The key only cuts the slices, so it may repeat or be NULL.
 	if u.sliced() || len(u.opt.Key) > 0 {
-		if u.key, err = u.target.key(u.opt.Key); err != nil {
+		if u.key, err = keyOf(u.target, u.opt.Key); err != nil {
 			return nil, err
 		}
-		u.receipt.Key = u.key.names()
+		u.receipt.Key = u.key.Names()
 	}
 	if u.sliced() && subqueryReads(u.where, u.target.Name) {
 		return nil, refuse("--where reads %s in a subquery, so each slice would change which rows the next one picks; "+
 			"put the subquery's result in a table first, or leave out --slices", u.target)
 	}
-	identity = []any{u.key.names(), canonical(u.where)}
+	identity = []any{u.key.Names(), canonical(u.where)}
 	for i := range u.set {
 		if err := u.bind(&u.set[i]); err != nil {
 			return nil, err
 		}
-		identity = append(identity, u.set[i].column.name, canonical(u.set[i].expression))
+		identity = append(identity, u.set[i].column.Name, canonical(u.set[i].expression))
 	}
 	if err := u.learnTypes(ctx); err != nil {
 		return nil, err
@@ -69,25 +70,25 @@ func (u *update) prepare(ctx context.Context, r *run) (identity []any, err error
 
 // bind finds the column, and types the expressions to which the server gives no type.
 func (u *update) bind(a *assignment) error {
-	c, ok := u.target.columns.find(a.name)
+	c, ok := u.target.Columns.Find(a.name)
 	switch {
 	case !ok:
 		return refuse("--set names %q, which is not a column of %s", a.name, u.target)
-	case c.identity, c.setUsing:
+	case c.Identity, c.SetUsing:
 		return refuse("column %s is filled by IDENTITY or SET USING, and cannot be set", c)
-	case u.sliced() && u.key.has(c.name):
+	case u.sliced() && u.key.Has(c.Name):
 		return refuse("--set changes %s, on which the rows are sliced, so a row could move to a later slice and be updated twice; "+
 			"slice on other columns with --key", c)
 	}
 	a.column = c
 	if strings.EqualFold(a.expression, "DEFAULT") {
-		a.expression = cmp.Or(c.defaultSQL, "NULL")
+		a.expression = cmp.Or(c.Default, "NULL")
 	}
-	switch tokens := words(a.expression); {
+	switch tokens := vertica.Words(a.expression); {
 	case len(tokens) == 1 && tokens[0].Is("NULL"):
-		a.expression, a.typ = "CAST(NULL AS "+c.typ.sql+")", c.typ
+		a.expression, a.Type = "CAST(NULL AS "+c.Type.SQL+")", c.Type
 	case len(tokens) == 1 && tokens[0].Kind == vertica.Literal:
-		a.typ = parseType(fmt.Sprintf("varchar(%d)", len(a.expression))) // at least its length
+		a.Type = vertica.ParseType(fmt.Sprintf("varchar(%d)", len(a.expression))) // at least its length
 	default:
 		a.expression = "(" + a.expression + ")"
 	}
@@ -98,7 +99,7 @@ func (u *update) learnTypes(ctx context.Context) error {
 	var untyped []*assignment
 	var cells []string
 	for i := range u.set {
-		if a := &u.set[i]; a.typ.sql == "" {
+		if a := &u.set[i]; a.Type.SQL == "" {
 			untyped, cells = append(untyped, a), append(cells, fmt.Sprintf("%s AS value_%d", a.expression, i))
 		}
 	}
@@ -110,31 +111,31 @@ func (u *update) learnTypes(ctx context.Context) error {
 		return err
 	}
 	for i, a := range untyped {
-		a.typ = types[i].typ
+		a.Type = types[i].Type
 	}
 	return nil
 }
 
 // checks returns what must be true of no row that the update picks.
-func (a assignment) checks() ([]check, error) {
-	checks, err := fitCheck(a.expression, a.typ, a.column, "round it or CAST it yourself in --set")
+func (a assignment) checks() ([]rule, error) {
+	checks, err := fitCheck(a.expression, a.Type, a.column, "round it or CAST it yourself in --set")
 	switch {
 	case err != nil:
 		return nil, err
 	case volatile(a.expression) && len(checks) > 0:
 		return nil, refuse("the value for column %s differs each time it is computed, so it cannot be checked against %s beforehand; "+
-			"CAST it to that type in --set", a.column, a.column.typ.sql)
+			"CAST it to that type in --set", a.column, a.column.Type.SQL)
 	case volatile(a.expression):
 		return nil, nil
-	case a.column.notNull:
-		checks = append(checks, check{a.expression + " IS NULL", "''", func(string) error {
+	case a.column.NotNull:
+		checks = append(checks, rule{a.expression + " IS NULL", "''", func(string) error {
 			return refuse("--set would put NULL in the NOT NULL column %s", a.column)
 		}})
 	}
 	return checks, nil
 }
 
-func (a assignment) value() string { return cast(a.expression, a.typ, a.column.typ) }
+func (a assignment) value() string { return cast(a.expression, a.Type, a.column.Type) }
 
 // differs is true where a row lacks a new value. It is empty if a value is volatile: then all rows are written,
 // as comparing would draw another value than the one that is stored.
@@ -144,17 +145,17 @@ func (u *update) differs() string {
 	}
 	var held []string
 	for _, a := range u.set {
-		held = append(held, same(a.column.sql(), a.value(), a.column.typ))
+		held = append(held, same(a.column.SQL(), a.value(), a.column.Type))
 	}
 	return "NOT (" + strings.Join(held, " AND ") + ")"
 }
 
 func (u *update) count(ctx context.Context, p part) (journal.Rows, error) {
 	var rows journal.Rows
-	picked := u.target.SQL() + where(u.where, p.condition(u.key.of("")))
+	picked := u.target.SQL() + where(u.where, p.condition(u.key.Of("")))
 	checked := picked
 	if volatile(u.where) { // the UPDATE may pick any row
-		checked = u.target.SQL() + where(p.condition(u.key.of("")))
+		checked = u.target.SQL() + where(p.condition(u.key.Of("")))
 	}
 	if err := verify(ctx, u.conn, checked, u.checks); err != nil {
 		return rows, err
@@ -171,7 +172,7 @@ func (u *update) describe(p part, rows journal.Rows) []string {
 	}
 	var set []string
 	for _, a := range u.set {
-		set = append(set, a.column.sql()+" = "+a.value())
+		set = append(set, a.column.SQL()+" = "+a.value())
 	}
 	differs, condition := u.differs(), u.where
 	if differs != "" && condition != "" && !volatile(condition) && !hasSubquery(condition) {
@@ -179,7 +180,7 @@ func (u *update) describe(p part, rows journal.Rows) []string {
 		differs = "CASE WHEN " + condition + " THEN " + differs + " ELSE FALSE END"
 	}
 	return []string{fmt.Sprintf("UPDATE %s %s SET %s%s", hint("vtm_update", u.hasWOS, p.whole(rows.Updated)), u.target.SQL(),
-		strings.Join(set, ", "), where(condition, p.condition(u.key.of("")), differs))}
+		strings.Join(set, ", "), where(condition, p.condition(u.key.Of("")), differs))}
 }
 
 // write takes the server's count as it comes: the user's SQL may read the clock, or tables that are not locked.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/merge/check"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -34,13 +35,13 @@ func (u *upsert) validate() (err error) {
 
 func (u *upsert) prepare(ctx context.Context, r *run) (identity []any, err error) {
 	u.run, r.sourceBytes = r, u.size
-	key, err := u.target.key(u.opt.Key)
+	key, err := keyOf(u.target, u.opt.Key)
 	if err != nil {
 		return nil, err
 	}
-	u.receipt.Key = key.names()
-	if u.receipt.Obstacles = u.target.obstacles(key); len(u.receipt.Obstacles) > 0 {
-		u.receipt.Plan = NotOptimized
+	u.receipt.Key = key.Names()
+	if u.receipt.Obstacles = check.Obstacles(u.target, key); len(u.receipt.Obstacles) > 0 {
+		u.receipt.Plan = check.NotOptimized
 		if err := u.requireOptimized(); err != nil {
 			return nil, err
 		}
@@ -64,8 +65,8 @@ func (u *upsert) prepare(ctx context.Context, r *run) (identity []any, err error
 	return u.identity(ctx)
 }
 
-// lay settles the columns and the names of the staging tables.
-func (u *upsert) lay(key, source columns, isTable bool) error {
+// buildLayout decides the columns and the names of the staging tables.
+func (u *upsert) buildLayout(key, source vertica.Columns, isTable bool) error {
 	l, err := newLayout(u.target, key, source, u.src, isTable)
 	u.sql = &statements{layout: l, target: u.target, keepLast: u.src.KeepLast, hasWOS: u.hasWOS, useMerge: len(u.receipt.Obstacles) == 0,
 		raw: u.tempName("source"), winners: u.tempName("winners"), changed: u.tempName("changed")}
@@ -76,7 +77,7 @@ func (u *upsert) choosePlan(ctx context.Context) (err error) {
 	if err := u.exec(ctx, u.sql.createChanged()); err != nil || !u.sql.useMerge {
 		return err
 	}
-	if u.receipt.Plan, u.receipt.Obstacles, err = explain(ctx, u.conn, u.sql.replace(0)); err != nil {
+	if u.receipt.Plan, u.receipt.Obstacles, err = check.Explain(ctx, u.conn, u.sql.replace(0)); err != nil {
 		return err
 	}
 	// Should EXPLAIN have locked anything, this lets go of it.
@@ -84,12 +85,12 @@ func (u *upsert) choosePlan(ctx context.Context) (err error) {
 		return err
 	}
 	// The MERGE is right under any plan, but its other plan is slower than UPDATE.
-	u.sql.useMerge = u.receipt.Plan != NotOptimized
+	u.sql.useMerge = u.receipt.Plan != check.NotOptimized
 	return u.requireOptimized()
 }
 
 func (u *upsert) requireOptimized() error {
-	if !u.src.RequireOptimized || u.receipt.Plan == Optimized {
+	if !u.src.RequireOptimized || u.receipt.Plan == check.Optimized {
 		return nil
 	}
 	var reasons strings.Builder
@@ -105,8 +106,8 @@ func (u *upsert) requireOptimized() error {
 // identity makes a source the same source if it has the same rows, whatever a file is called and whatever their
 // order. A drain's rows change by nature, so there the table alone counts.
 func (u *upsert) identity(ctx context.Context) ([]any, error) {
-	typed := u.sql.carried.each(func(c column) string { return c.name + " " + c.typ.sql })
-	identity := []any{u.from, u.src.Drain, u.sql.key.names(), typed, u.sql.order.names(), u.src.KeepLast}
+	typed := u.sql.carried.Each(func(c vertica.Column) string { return c.Name + " " + c.Type.SQL })
+	identity := []any{u.from, u.src.Drain, u.sql.key.Names(), typed, u.sql.order.Names(), u.src.KeepLast}
 	if u.receipt.RunID == "" || u.src.Drain { // without an id, nothing will compare it
 		return identity, nil
 	}
@@ -119,11 +120,11 @@ func (u *upsert) identity(ctx context.Context) ([]any, error) {
 
 // size counts text and binary values by their length, and others as eight bytes.
 func (u *upsert) size(ctx context.Context) (total int64, err error) {
-	cells := u.sql.carried.each(func(c column) string {
-		if c.typ.kind == kindText || c.typ.kind == kindBinary {
-			return "SUM(OCTET_LENGTH(" + c.sql() + "))"
+	cells := u.sql.carried.Each(func(c vertica.Column) string {
+		if c.Type.Kind == vertica.KindText || c.Type.Kind == vertica.KindBinary {
+			return "SUM(OCTET_LENGTH(" + c.SQL() + "))"
 		}
-		return "8 * COUNT(" + c.sql() + ")"
+		return "8 * COUNT(" + c.SQL() + ")"
 	})
 	sizes, dest := make([]int64, len(cells)), make([]any, len(cells))
 	for i := range sizes {
@@ -177,7 +178,7 @@ func (u *upsert) count(ctx context.Context, p part) (journal.Rows, error) {
 }
 
 // scanKey reads a row that starts with a key's values, and returns them as text for a message.
-func scanKey(r *vertica.Row, key columns, rest ...any) (string, error) {
+func scanKey(r *vertica.Row, key vertica.Columns, rest ...any) (string, error) {
 	values := make([]string, len(key))
 	dest := make([]any, len(key))
 	for i := range values {
@@ -185,7 +186,7 @@ func scanKey(r *vertica.Row, key columns, rest ...any) (string, error) {
 	}
 	err := r.Scan(append(dest, rest...)...)
 	for i, c := range key {
-		values[i] = c.name + "=" + excerpt(values[i])
+		values[i] = c.Name + "=" + excerpt(values[i])
 	}
 	return strings.Join(values, ", "), err
 }

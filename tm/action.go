@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -95,13 +96,13 @@ func (a *Action) covers(p *storage.Projection) bool {
 	return a.projectionID == 0 || a.projectionID == p.ID
 }
 
-// aim fills in the action's names, call and estimate from the table as it is
+// bindAction fills in the action's names, call and estimate from the table as it is
 // now, and says whether the call has anything to do.
 //
 // DO_TM_TASK always gets a projection. It tries any name as a projection's
 // first, so a table's name could reach the projection of another table.
-func (s *survey) aim(a *Action, t *storage.Table) bool {
-	a.table = s.name(t)
+func (s *survey) bindAction(a *Action, t *storage.Table) bool {
+	a.table = s.TableName(t)
 	a.table.ID, a.table.Owner = t.ID, t.Owner
 	a.Table = a.table.String()
 
@@ -137,7 +138,7 @@ func (s *survey) aim(a *Action, t *storage.Table) bool {
 		m := s.mergeouts[p.ID]
 		a.SQL, a.Estimate = "SELECT DO_TM_TASK('mergeout', "+arg+")", s.purgeEffect(p.Usage)
 		a.Estimate.RewrittenBytes, a.Estimate.ContainersRemoved = m.Rewrite, m.Saved
-		if a.For == Pushback {
+		if a.For == diagnose.Pushback {
 			return s.mergeoutPays(p)
 		}
 		return m.Saved > 0 || purgeable(*p)
@@ -149,7 +150,7 @@ func (s *survey) aim(a *Action, t *storage.Table) bool {
 func (s *survey) purgeEffect(u storage.Usage) Effect {
 	e := Effect{RewrittenBytes: u.PurgeRewrite, ReclaimedBytes: u.Reclaimable}
 	// Where some vectors stay, their number is not known, so none is promised.
-	if !s.held(u) {
+	if !s.Held(u) {
 		e.DeleteVectorsRemoved = u.Vectors
 	}
 	return e

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -34,7 +36,7 @@ func resolve(ctx context.Context, conn *vertica.Conn, written string) (vertica.T
 
 // readEvidence reads all that Diagnose can use, for these tables or for all.
 // A source that the server refuses is left out, with a warning.
-func readEvidence(ctx context.Context, conn *vertica.Conn, limits Thresholds, ids []int64) (e Evidence, warnings []string, err error) {
+func readEvidence(ctx context.Context, conn *vertica.Conn, limits diagnose.Thresholds, ids []int64) (e diagnose.Evidence, warnings []string, err error) {
 	if e.Snapshot, err = storage.Read(ctx, conn, ids...); err != nil {
 		return e, nil, err
 	}
@@ -65,8 +67,8 @@ func readEvidence(ctx context.Context, conn *vertica.Conn, limits Thresholds, id
 		e.Unrefreshed, err = storage.ReadUnrefreshed(ctx, conn)
 		optional("out-of-date projections", err)
 	}
-	d := &diagnosis{Evidence: e, limits: limits}
-	if crowded := tableIDs(e.Snapshot, func(t *storage.Table) bool { return t.Partitioned && d.crowded(t.Load()) }); len(crowded) > 0 {
+	d := &diagnose.Diagnosis{Evidence: e, Limits: limits}
+	if crowded := tableIDs(e.Snapshot, func(t *storage.Table) bool { return t.Partitioned && d.Crowded(t.Load()) }); len(crowded) > 0 {
 		e.Partitions, err = storage.ReadPartitionCounts(ctx, conn, crowded...)
 		optional("the number of partitions", err)
 	}
@@ -78,7 +80,7 @@ func readEvidence(ctx context.Context, conn *vertica.Conn, limits Thresholds, id
 		warnings = append(warnings, "This account lacks the SYSMONITOR role, so it sees only the tables granted to it. Nothing here speaks for the rest of the database.")
 	}
 	if missing := cluster.Missing(); len(missing) > 0 {
-		warnings = append(warnings, "Not every node is up ("+list(missing)+"). What only they hold is left out of these figures.")
+		warnings = append(warnings, "Not every node is up ("+term.List(missing)+"). What only they hold is left out of these figures.")
 	}
 	return e, warnings, fatal
 }

@@ -13,10 +13,11 @@ import (
 
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
-func brief(findings []Finding) string {
+func brief(findings []diagnose.Finding) string {
 	var lines []string
 	for _, f := range findings {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s/%s %s", f.Severity, f.Kind, f.Cause, f.Table)))
@@ -27,52 +28,54 @@ func brief(findings []Finding) string {
 func TestDiagnose(t *testing.T) {
 	const deadAndHeld = "warning dead_rows/held t; "
 	crowded, held := stored{live: 1000, containers: 600}, stored{live: 700, held: 300, vectors: 1}
-	first := func(e *Evidence) *storage.Table { return &e.Snapshot.Tables[0] }
-	mergeoutAged := func(age float64) func(*Evidence) {
-		return func(e *Evidence) {
+	first := func(e *diagnose.Evidence) *storage.Table { return &e.Snapshot.Tables[0] }
+	mergeoutAged := func(age float64) func(*diagnose.Evidence) {
+		return func(e *diagnose.Evidence) {
 			e.Running = []storage.Operation{{Node: "n1", Name: "mergeout", Schema: "s", Projection: "t_b0", Now: age}}
 		}
 	}
-	withPartitions := func(floor int64) func(*Evidence) {
-		return func(e *Evidence) {
+	withPartitions := func(floor int64) func(*diagnose.Evidence) {
+		return func(e *diagnose.Evidence) {
 			first(e).Partitioned, e.Partitions = true, map[int64]storage.PartitionCount{10: {Keys: 900, Floor: floor}}
 		}
 	}
-	rejectedAgo := func(seconds float64) func(*Evidence) {
-		return func(e *Evidence) { e.Rejections = []storage.Rejections{{Node: "n1", Count: 3, Last: 1e6 - seconds}} }
+	rejectedAgo := func(seconds float64) func(*diagnose.Evidence) {
+		return func(e *diagnose.Evidence) {
+			e.Rejections = []storage.Rejections{{Node: "n1", Count: 3, Last: 1e6 - seconds}}
+		}
 	}
-	wos := func(used, own int64) func(*Evidence) {
-		return func(e *Evidence) {
+	wos := func(used, own int64) func(*diagnose.Evidence) {
+		return func(e *diagnose.Evidence) {
 			e.Snapshot.Cluster.HasWOS, first(e).WOSBytes = true, own
 			e.Pools = []storage.Pool{{Node: "n1", Name: storage.PoolWOS, UsedBytes: used, MaxBytes: 1000}}
 		}
 	}
-	totals := func(readers map[string]string, bytes ...int64) func(*Evidence) {
-		return func(e *Evidence) {
+	totals := func(readers map[string]string, bytes ...int64) func(*diagnose.Evidence) {
+		return func(e *diagnose.Evidence) {
 			e.Snapshot.Cluster.Readers = readers
 			for i, b := range bytes {
 				e.NodeTotals = append(e.NodeTotals, storage.Placement{Node: fmt.Sprint("n", i+1), NodeFigures: storage.NodeFigures{Bytes: b}})
 			}
 		}
 	}
-	allOnOneNode := func(e *Evidence) { first(e).Projections[0].Most.Bytes = first(e).Bytes }
-	nodeDown := func(e *Evidence) { e.Snapshot.Cluster.Nodes[1].State, first(e).Rows = "DOWN", nil }
+	allOnOneNode := func(e *diagnose.Evidence) { first(e).Projections[0].Most.Bytes = first(e).Bytes }
+	nodeDown := func(e *diagnose.Evidence) { e.Snapshot.Cluster.Nodes[1].State, first(e).Rows = "DOWN", nil }
 
 	for _, c := range []struct {
 		name   string
 		table  stored
-		change func(*Evidence)
+		change func(*diagnose.Evidence)
 		want   string
 	}{
 		{"healthy", stored{live: 1000, containers: 31}, nil, ""},
 		{"empty", stored{}, nil, ""},
 		{"a few fresh deletes", stored{live: 1000, held: 50, vectors: 5}, nil, ""},
-		{"idle with an old AHM", stored{live: 1000}, func(e *Evidence) { e.AHMWait = new(100 * time.Hour) }, ""},
+		{"idle with an old AHM", stored{live: 1000}, func(e *diagnose.Evidence) { e.AHMWait = new(100 * time.Hour) }, ""},
 
 		{"just under pushback", stored{live: 1000, containers: 499}, nil, ""},
 		{"small loads", stored{live: 1000, containers: 500}, nil, "warning pushback/small_loads t"},
 		{"nearly at the limit", stored{live: 1000, containers: 800}, nil, "critical pushback/small_loads t"},
-		{"limit unknown", crowded, func(e *Evidence) { e.Settings = nil }, ""},
+		{"limit unknown", crowded, func(e *diagnose.Evidence) { e.Settings = nil }, ""},
 		{"too many partitions", crowded, withPartitions(590), "warning pushback/partitions t"},
 		{"few partitions", crowded, withPartitions(10), "warning pushback/small_loads t"},
 		{"grouped partitions", crowded, withPartitions(0), "warning pushback/unknown t"},
@@ -80,7 +83,9 @@ func TestDiagnose(t *testing.T) {
 		{"a stuck mergeout", crowded, mergeoutAged(3600), "warning pushback/stuck_mergeout t"},
 		{"fresh rejections", crowded, rejectedAgo(60), "warning pushback/tm_pool t"},
 		{"old rejections", crowded, rejectedAgo(86400), "warning pushback/small_loads t"},
-		{"a full pool", crowded, func(e *Evidence) { e.Pools = []storage.Pool{{Name: storage.PoolTM, Running: 7, MaxConcurrency: 7}} }, "warning pushback/tm_pool t"},
+		{"a full pool", crowded, func(e *diagnose.Evidence) {
+			e.Pools = []storage.Pool{{Name: storage.PoolTM, Running: 7, MaxConcurrency: 7}}
+		}, "warning pushback/tm_pool t"},
 		{"pushback from vectors", stored{live: 1e6, purgeable: 2400, containers: 5, vectors: 2400}, nil, "warning pushback/delete_vectors t; warning delete_vectors/small_deletes t"},
 
 		{"just under 10% dead", stored{live: 901, purgeable: 99}, nil, ""},
@@ -91,19 +96,19 @@ func TestDiagnose(t *testing.T) {
 		{"held by the timer", held, nil, deadAndHeld + "info ahm_held/interval t"},
 		{"held by a node", held, nodeDown, deadAndHeld + "warning ahm_held/node_down t"},
 		{"a few held by a node", stored{live: 1000, held: 5}, nodeDown, "warning ahm_held/node_down"},
-		{"a stopped Eon node", held, func(e *Evidence) { nodeDown(e); totals(map[string]string{"a": "n1"})(e) }, deadAndHeld + "info ahm_held/interval t"},
-		{"held by its own projection", held, func(e *Evidence) {
+		{"a stopped Eon node", held, func(e *diagnose.Evidence) { nodeDown(e); totals(map[string]string{"a": "n1"})(e) }, deadAndHeld + "info ahm_held/interval t"},
+		{"held by its own projection", held, func(e *diagnose.Evidence) {
 			first(e).Projections = append(first(e).Projections, storage.Projection{Name: "new"})
 		}, deadAndHeld + "warning ahm_held/unrefreshed_projection t"},
-		{"held by another table's", held, func(e *Evidence) { e.Unrefreshed = []storage.Name{{Schema: "x", Name: "y"}} }, deadAndHeld + "warning ahm_held/unrefreshed_projection t"},
-		{"held for a day", held, func(e *Evidence) { *e.Settings.HistoryRetentionTime, *e.AHMWait = 86400, 24*time.Hour }, deadAndHeld + "info ahm_held/retention t"},
-		{"held past the retention", held, func(e *Evidence) { *e.Settings.HistoryRetentionTime, *e.AHMWait = 60, 24*time.Hour }, deadAndHeld + "warning ahm_held/unknown t"},
-		{"held for ever", held, func(e *Evidence) { *e.Settings.HistoryRetentionTime, *e.AHMWait = -1, 900*time.Hour }, deadAndHeld + "info ahm_held/retention t"},
-		{"the time wins over epochs", held, func(e *Evidence) { *e.Settings.HistoryRetentionEpochs = 500 }, deadAndHeld + "info ahm_held/interval t"},
-		{"held for backups", held, func(e *Evidence) { e.Settings.AHMBackupManagement = new(int64(1)) }, deadAndHeld + "info ahm_held/retention t"},
-		{"held by the WOS", held, func(e *Evidence) { e.Snapshot.Cluster.HasWOS, e.Snapshot.Epochs.LastGood = true, 90 }, deadAndHeld + "info ahm_held/wos t"},
-		{"the WOS holds only later epochs", held, func(e *Evidence) { e.Snapshot.Cluster.HasWOS, e.Snapshot.Epochs.LastGood = true, recent }, deadAndHeld + "info ahm_held/interval t"},
-		{"only a snapshot", held, func(e *Evidence) { *e = Evidence{Snapshot: e.Snapshot} }, deadAndHeld + "info ahm_held/unknown t"},
+		{"held by another table's", held, func(e *diagnose.Evidence) { e.Unrefreshed = []storage.Name{{Schema: "x", Name: "y"}} }, deadAndHeld + "warning ahm_held/unrefreshed_projection t"},
+		{"held for a day", held, func(e *diagnose.Evidence) { *e.Settings.HistoryRetentionTime, *e.AHMWait = 86400, 24*time.Hour }, deadAndHeld + "info ahm_held/retention t"},
+		{"held past the retention", held, func(e *diagnose.Evidence) { *e.Settings.HistoryRetentionTime, *e.AHMWait = 60, 24*time.Hour }, deadAndHeld + "warning ahm_held/unknown t"},
+		{"held for ever", held, func(e *diagnose.Evidence) { *e.Settings.HistoryRetentionTime, *e.AHMWait = -1, 900*time.Hour }, deadAndHeld + "info ahm_held/retention t"},
+		{"the time wins over epochs", held, func(e *diagnose.Evidence) { *e.Settings.HistoryRetentionEpochs = 500 }, deadAndHeld + "info ahm_held/interval t"},
+		{"held for backups", held, func(e *diagnose.Evidence) { e.Settings.AHMBackupManagement = new(int64(1)) }, deadAndHeld + "info ahm_held/retention t"},
+		{"held by the WOS", held, func(e *diagnose.Evidence) { e.Snapshot.Cluster.HasWOS, e.Snapshot.Epochs.LastGood = true, 90 }, deadAndHeld + "info ahm_held/wos t"},
+		{"the WOS holds only later epochs", held, func(e *diagnose.Evidence) { e.Snapshot.Cluster.HasWOS, e.Snapshot.Epochs.LastGood = true, recent }, deadAndHeld + "info ahm_held/interval t"},
+		{"only a snapshot", held, func(e *diagnose.Evidence) { *e = diagnose.Evidence{Snapshot: e.Snapshot} }, deadAndHeld + "info ahm_held/unknown t"},
 
 		{"room in the WOS", stored{live: 1}, wos(499, 499), ""},
 		{"filling the WOS", stored{live: 1}, wos(500, 400), "warning wos_filling/moveout_behind t"},
@@ -111,9 +116,9 @@ func TestDiagnose(t *testing.T) {
 
 		{"a tiny table on one node", stored{live: 1000}, allOnOneNode, ""},
 		{"a large table on one node", stored{live: 1e7}, allOnOneNode, "warning skew/bytes t"},
-		{"an unsegmented table", stored{live: 1e7}, func(e *Evidence) { allOnOneNode(e); first(e).Projections[0].Segmented = false }, ""},
-		{"uneven while a node is down", stored{live: 1e7}, func(e *Evidence) { allOnOneNode(e); nodeDown(e) }, ""},
-		{"containers on one node", stored{live: 1000, containers: 100}, func(e *Evidence) { first(e).Projections[0].Most.Containers = 290 }, "info skew/containers t"},
+		{"an unsegmented table", stored{live: 1e7}, func(e *diagnose.Evidence) { allOnOneNode(e); first(e).Projections[0].Segmented = false }, ""},
+		{"uneven while a node is down", stored{live: 1e7}, func(e *diagnose.Evidence) { allOnOneNode(e); nodeDown(e) }, ""},
+		{"containers on one node", stored{live: 1000, containers: 100}, func(e *diagnose.Evidence) { first(e).Projections[0].Most.Containers = 290 }, "info skew/containers t"},
 		{"even nodes", stored{}, totals(nil, 11e9, 10e9, 9e9), ""},
 		{"a full node", stored{}, totals(nil, 20e9, 10e9, 10e9), "warning skew/bytes"},
 		{"an empty new node", stored{}, totals(nil, 10e9, 10e9), "warning skew/bytes"},
@@ -124,7 +129,7 @@ func TestDiagnose(t *testing.T) {
 			if c.change != nil {
 				c.change(&e)
 			}
-			findings := Diagnose(e, DefaultThresholds())
+			findings := diagnose.Diagnose(e, diagnose.DefaultThresholds())
 			if got := brief(findings); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
@@ -146,7 +151,7 @@ func TestWorstComesFirst(t *testing.T) {
 		table("crowded", stored{live: 10, containers: 600}),
 		table("failing", stored{live: 10, containers: 990}))
 	var got []string
-	for _, table := range Rank(e.Snapshot, Diagnose(e, DefaultThresholds())) {
+	for _, table := range diagnose.Rank(e.Snapshot, diagnose.Diagnose(e, diagnose.DefaultThresholds())) {
 		got = append(got, table.Name)
 	}
 	if diff := cmp.Diff([]string{"failing", "crowded", "large_dead", "small_dead", "indebted", "clean"}, got); diff != "" {
@@ -159,7 +164,7 @@ func TestFixSurvivesTheShell(t *testing.T) {
 	for _, name := range []string{"plain", "two words", "it's", `say "x"`, "a.b", "$(echo no)`echo no`", "-x", "a\nb\x1b[2J", `back\slash!`, "größe*"} {
 		odd := table(name, stored{live: 1, purgeable: 1})
 		odd.Schema = name
-		fix := Diagnose(evidence(odd), DefaultThresholds())[0].Fix
+		fix := diagnose.Diagnose(evidence(odd), diagnose.DefaultThresholds())[0].Fix
 		out, err := exec.Command("bash", "-c", `vtm() { printf %s "$2"; }; `+term.Safe(fix)).Output()
 		if err != nil {
 			t.Fatalf("%s: %v", fix, err)
@@ -169,7 +174,7 @@ func TestFixSurvivesTheShell(t *testing.T) {
 		}
 
 		statement := "SELECT REFRESH(" + vertica.Table{Schema: "s", Name: name}.Arg() + ")"
-		out, err = exec.Command("bash", "-c", `vsql() { printf %s "$2"; }; `+term.Safe(vsql(statement))).Output()
+		out, err = exec.Command("bash", "-c", `vsql() { printf %s "$2"; }; `+term.Safe(diagnose.VSQL(statement))).Output()
 		if err != nil || string(out) != statement {
 			t.Errorf("vsql got %q (%v), want %q", out, err, statement)
 		}
@@ -177,16 +182,16 @@ func TestFixSurvivesTheShell(t *testing.T) {
 }
 
 func TestThresholdsValidate(t *testing.T) {
-	if err := DefaultThresholds().Validate(); err != nil {
+	if err := diagnose.DefaultThresholds().Validate(); err != nil {
 		t.Fatal(err)
 	}
-	for key, spoil := range map[string]func(*Thresholds){
-		"dead_share":     func(l *Thresholds) { l.DeadShare = 10 },
-		"pushback":       func(l *Thresholds) { l.Pushback = math.NaN() },
-		"delete_vectors": func(l *Thresholds) { l.DeleteVectors = 0 },
-		"long_mergeout":  func(l *Thresholds) { l.LongMergeout = -time.Second },
+	for key, spoil := range map[string]func(*diagnose.Thresholds){
+		"dead_share":     func(l *diagnose.Thresholds) { l.DeadShare = 10 },
+		"pushback":       func(l *diagnose.Thresholds) { l.Pushback = math.NaN() },
+		"delete_vectors": func(l *diagnose.Thresholds) { l.DeleteVectors = 0 },
+		"long_mergeout":  func(l *diagnose.Thresholds) { l.LongMergeout = -time.Second },
 	} {
-		limits := DefaultThresholds()
+		limits := diagnose.DefaultThresholds()
 		spoil(&limits)
 		if err := limits.Validate(); err == nil || !strings.HasPrefix(err.Error(), key+" ") {
 			t.Errorf("a bad %s gave %v", key, err)
@@ -199,7 +204,7 @@ func TestEveryKindHasARunbook(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, kind := range Kinds {
+	for _, kind := range diagnose.Kinds {
 		if !strings.Contains(string(page), "\n### "+kind+"\n") {
 			t.Errorf("docs/maintenance.md has no heading %s", kind)
 		}
@@ -216,7 +221,7 @@ func BenchmarkDiagnose(b *testing.B) {
 		e := evidence(tables...)
 		b.Run(fmt.Sprint(n, "_tables"), func(b *testing.B) {
 			for b.Loop() {
-				Rank(e.Snapshot, Diagnose(e, DefaultThresholds()))
+				diagnose.Rank(e.Snapshot, diagnose.Diagnose(e, diagnose.DefaultThresholds()))
 			}
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 // The fixtures describe three nodes at epoch 100, with the AHM at 90.
@@ -14,7 +15,7 @@ const (
 	rowSize = 100
 )
 
-func evidence(tables ...storage.Table) Evidence {
+func evidence(tables ...storage.Table) diagnose.Evidence {
 	cluster := storage.Cluster{Database: "dw", Version: "25.4.0", SeesAll: true, Now: 1e6}
 	for i := 1; i <= 3; i++ {
 		cluster.Nodes = append(cluster.Nodes, storage.Node{Name: fmt.Sprint("n", i), Type: "PERMANENT", State: "UP", Address: fmt.Sprint("10.0.0.", i)})
@@ -26,7 +27,7 @@ func evidence(tables ...storage.Table) Evidence {
 			t.Projections[j].ID = t.ID*10 + int64(j)
 		}
 	}
-	return Evidence{
+	return diagnose.Evidence{
 		Snapshot: &storage.Snapshot{Cluster: cluster, Epochs: storage.Epochs{Current: 100, AHM: 90, LastGood: 99}, Tables: tables},
 		Settings: &storage.Settings{Limit: 1000, AdvanceAHMInterval: new(int64(180)), HistoryRetentionTime: new(int64(0)), HistoryRetentionEpochs: new(int64(-1))},
 		AHMWait:  new(time.Minute),
@@ -85,8 +86,8 @@ func partitioned(name string, parts ...stored) (storage.Table, []storage.Partiti
 }
 
 // surveyOf prices every mergeout as leaving one container for each partition.
-func surveyOf(e Evidence, o Options, partitions map[int64][]storage.Partition) *survey {
-	s := &survey{diagnosis: newDiagnosis(e, DefaultThresholds()), Options: o, named: true, partitions: partitions, mergeouts: map[int64]storage.Mergeout{}}
+func surveyOf(e diagnose.Evidence, o Options, partitions map[int64][]storage.Partition) *survey {
+	s := &survey{Diagnosis: diagnose.New(e, diagnose.DefaultThresholds()), Options: o, named: true, partitions: partitions, mergeouts: map[int64]storage.Mergeout{}}
 	for t := range s.tables {
 		for _, p := range t.Projections {
 			floor := max(1, int64(len(partitions[t.ID])), e.Partitions[p.ID].Floor)

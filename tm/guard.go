@@ -51,7 +51,7 @@ func (c conditions) objection(a *Action, t *storage.Table) string {
 
 func nodesDown(cluster storage.Cluster) string {
 	if missing := cluster.Missing(); len(missing) > 0 {
-		return "a node is down or not yet recovered: " + list(missing)
+		return "a node is down or not yet recovered: " + term.List(missing)
 	}
 	return ""
 }

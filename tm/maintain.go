@@ -1,3 +1,5 @@
+// Package tm runs the Tuple Mover work that is worth its cost: moveout, mergeout and purge, each on a named table,
+// projection or partition. A plan is a pure function of what was read from the server.
 package tm
 
 import (
@@ -11,6 +13,7 @@ import (
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -24,7 +27,7 @@ type Request struct {
 	// Tables are written as in SQL. None means every table that the account sees.
 	Tables []string
 	Options
-	Thresholds Thresholds
+	Thresholds diagnose.Thresholds
 	Journal    journal.Journal
 	// Without Execute the session is read-only, and the report is the plan.
 	Execute bool
@@ -142,7 +145,7 @@ func (r *run) survey(ctx context.Context) (*survey, error) {
 	for _, w := range warnings {
 		r.report.warn(w)
 	}
-	s := &survey{diagnosis: newDiagnosis(e, r.Thresholds), Options: r.Options, named: len(r.ids) > 0, rewritten: r.rewritten}
+	s := &survey{Diagnosis: diagnose.New(e, r.Thresholds), Options: r.Options, named: len(r.ids) > 0, rewritten: r.rewritten}
 	return s, s.price(ctx, r.conn, "")
 }
 
@@ -156,7 +159,7 @@ func (r *run) plan(ctx context.Context) (actions []*Action, err error) {
 		if err != nil {
 			return err
 		}
-		if r.basis, r.report.AHM, err = r.foresee(ctx, now); err != nil {
+		if r.basis, r.report.AHM, err = r.planAfterAHM(ctx, now); err != nil {
 			return err
 		}
 		actions = arrange(now, r.report.AHM != nil, now.planMoveouts(), r.basis.planRewrites())
@@ -173,7 +176,7 @@ func (r *run) plan(ctx context.Context) (actions []*Action, err error) {
 func arrange(now *survey, settles bool, moveouts, rewrites []*Action) []*Action {
 	changing := map[int64]bool{}
 	for t := range now.tables {
-		changing[t.ID] = settles && now.held(t.Usage)
+		changing[t.ID] = settles && now.Held(t.Usage)
 	}
 	for _, a := range moveouts {
 		changing[a.table.ID] = true
@@ -229,7 +232,7 @@ func (r *run) execute(ctx context.Context, planned []*Action) {
 	r.perform(ctx, early, len(rest))
 	stale := slices.ContainsFunc(early, func(a *Action) bool { return a.Task == Moveout })
 	if r.report.AHM != nil {
-		r.settle(ctx, r.report.AHM)
+		r.waitForAHM(ctx, r.report.AHM)
 		stale = true
 	}
 	if stale && r.stopped(ctx) == "" {

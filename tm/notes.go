@@ -6,6 +6,7 @@ import (
 
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 // Note says why a call is not made.
@@ -43,25 +44,25 @@ func (s *survey) notes(actions []*Action) []Note {
 		case t.Containers == 0 && t.Bytes == 0:
 			say(s.named && !moved && !merged && !purged, "Nothing to do: the table has no stored rows.")
 		case s.Tasks.Auto():
-			if f := s.pushback(t); f != nil && !merged && !purged {
+			if f := s.Pushback(t); f != nil && !merged && !purged {
 				say(true, "No mergeout: it would not take the table away from pushback. "+f.Explanation)
 			}
-			if f := s.skew(t); f != nil {
+			if f := s.Skew(t); f != nil {
 				say(true, "Skew is left as it is. "+f.Evidence)
 			}
-			say(s.tooManyDead(t) || s.tooManyVectors(t), s.heldNote(t, merged || purged))
+			say(s.TooManyDead(t) || s.TooManyVectors(t), s.heldNote(t, merged || purged))
 			say(s.named && len(texts) == 0 && !moved && !merged && !purged, s.healthyNote(t))
 		default:
 			say(s.Tasks.Moveout && s.named && cluster.HasWOS && !moved, "No moveout: nothing of the table is in the WOS.")
 			say(s.Tasks.Mergeout && s.named && !merged, "No mergeout: there are no containers to join.")
 			say(s.Tasks.Purge && merged && !purged && anyPurgeable(t), "No separate purge: the mergeout drops the purgeable rows.")
-			say(s.Tasks.Purge && s.named && !purged && !anyPurgeable(t) && s.heldRows(t) == 0, "No purge: nothing is purgeable, as the table has no deleted rows.")
-			say(s.Tasks.Purge && (s.named || s.tooManyDead(t)), s.heldNote(t, anyPurgeable(t)))
+			say(s.Tasks.Purge && s.named && !purged && !anyPurgeable(t) && s.HeldRows(t) == 0, "No purge: nothing is purgeable, as the table has no deleted rows.")
+			say(s.Tasks.Purge && (s.named || s.TooManyDead(t)), s.heldNote(t, anyPurgeable(t)))
 		}
 		say(merged && slices.ContainsFunc(t.Projections, func(p storage.Projection) bool { return s.mergeouts[p.ID].Grouped }),
 			"The partitions are grouped, so the mergeout's estimates are upper bounds: it may find less to join.")
 		for _, text := range texts {
-			notes = append(notes, Note{s.name(t).String(), text})
+			notes = append(notes, Note{s.TableName(t).String(), text})
 		}
 	}
 	if !s.named {
@@ -82,7 +83,7 @@ func (s *survey) notes(actions []*Action) []Note {
 
 // heldNote says which dead rows the AHM keeps from this run, if any.
 func (s *survey) heldNote(t *storage.Table, rewrites bool) string {
-	rows := s.heldRows(t)
+	rows := s.HeldRows(t)
 	if rows == 0 {
 		return ""
 	}
@@ -93,25 +94,25 @@ func (s *survey) heldNote(t *storage.Table, rewrites bool) string {
 	case anyPurgeable(t):
 		text = fmt.Sprintf("No purge yet: it would rewrite about %s to free about %s. ", term.Size(t.PurgeRewrite), term.Size(t.Reclaimable))
 	}
-	h := s.holdAt(t.LastDeleteEpoch)
-	text += fmt.Sprintf("The AHM, at epoch %d, has not passed %s. %s", s.Snapshot.Epochs.AHM, term.Plural(rows, "dead row"), h.explanation)
-	if !s.settlesAHM() && !h.fault {
+	h := s.HoldAt(t.LastDeleteEpoch)
+	text += fmt.Sprintf("The AHM, at epoch %d, has not passed %s. %s", s.Snapshot.Epochs.AHM, term.Plural(rows, "dead row"), h.Explanation)
+	if !s.settlesAHM() && !h.Fault {
 		text += " See --wait-for-ahm and --advance-ahm."
 	}
 	return text
 }
 
 func (s *survey) healthyNote(t *storage.Table) string {
-	rows, noun := rowsInView(t)
+	rows, noun := diagnose.RowsInView(t)
 	if rows.Deleted == 0 {
 		return "Nothing to do: the table has no finding."
 	}
-	pays := term.Percent(s.limits.DeadShare)
+	pays := term.Percent(s.Limits.DeadShare)
 	if t.Partitioned {
 		pays += " of the table, or of a partition that has stopped changing"
 	}
 	text := fmt.Sprintf("Nothing to do: %s of the %s are dead, and a purge pays from %s.", term.Percent(rows.DeadShare()), noun, pays)
-	if held := s.heldRows(t); held > 0 {
+	if held := s.HeldRows(t); held > 0 {
 		text += " The AHM has not passed " + term.Plural(held, "dead row") + "."
 	}
 	if anyPurgeable(t) {

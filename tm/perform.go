@@ -10,6 +10,7 @@ import (
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -113,7 +114,7 @@ func (r *run) prepare(ctx context.Context, a *Action) (*storage.Measurement, err
 			a.Status, a.Reason = Blocked, down
 			return nil, nil
 		}
-		forSpace := a.For == DeadRows || a.For == deadPartition
+		forSpace := a.For == diagnose.DeadRows || a.For == deadPartition
 		if !useful || forSpace && a.Estimate.ReclaimedBytes < planned.ReclaimedBytes/2 && a.Estimate.yield() < planned.yield()/2 {
 			a.Status, a.Reason = Skipped, "since the plan was made, other work has left it too little to gain"
 			return nil, nil
@@ -144,7 +145,7 @@ func (r *run) inspect(ctx context.Context, a *Action) (*storage.Measurement, boo
 			return nil, false, err
 		}
 	}
-	return m, s.aim(a, m.Table), nil
+	return m, s.bindAction(a, m.Table), nil
 }
 
 // account measures an action that was sent. A call that failed or was cancelled

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 const (
@@ -29,7 +30,7 @@ func (s *survey) tables(yield func(*storage.Table) bool) {
 // add appends an action on the table, unless it has nothing to do.
 func (s *survey) add(actions []*Action, t *storage.Table, a Action) []*Action {
 	a.Status = Planned
-	if s.aim(&a, t) {
+	if s.bindAction(&a, t) {
 		return append(actions, &a)
 	}
 	return actions
@@ -46,10 +47,10 @@ func (s *survey) planMoveouts() []*Action {
 			why = requested
 		case !s.Tasks.Auto():
 			continue
-		case s.wosFull():
-			why = WOSFilling
-		case s.holdAt(t.LastDeleteEpoch).cause == byWOS && s.ahmHeld(t) != nil:
-			why = AHMHeld
+		case s.WOSFull():
+			why = diagnose.WOSFilling
+		case s.HoldAt(t.LastDeleteEpoch).Cause == diagnose.ByWOS && s.AHMHeld(t) != nil:
+			why = diagnose.AHMHeld
 		default:
 			continue
 		}
@@ -81,8 +82,8 @@ func (s *survey) planContainers(t *storage.Table) []*Action {
 	var actions []*Action
 	for i := range t.Projections {
 		p := &t.Projections[i]
-		a := Action{Task: Mergeout, For: Pushback, projectionID: p.ID}
-		if s.crowded(p.Load) {
+		a := Action{Task: Mergeout, For: diagnose.Pushback, projectionID: p.ID}
+		if s.Crowded(p.Load) {
 			a.load = p.Load
 		}
 		switch {
@@ -96,7 +97,7 @@ func (s *survey) planContainers(t *storage.Table) []*Action {
 			a.For = requested
 		case !s.Tasks.Auto() || a.load == 0:
 			continue
-		case s.crowdedByVectors(p) && mostlyPurgeable(p.Rows):
+		case s.CrowdedByVectors(p) && mostlyPurgeable(p.Rows):
 			a.Task = Purge
 		case !s.mergeoutPays(p):
 			vectors := p.Load - float64(p.Most.Containers)
@@ -113,22 +114,22 @@ func (s *survey) planContainers(t *storage.Table) []*Action {
 // mergeoutPays says whether a mergeout would do something about pushback.
 func (s *survey) mergeoutPays(p *storage.Projection) bool {
 	m := s.mergeouts[p.ID]
-	if !s.crowded(p.Load) || m.Floor == 0 || m.Floor >= p.Most.Containers {
+	if !s.Crowded(p.Load) || m.Floor == 0 || m.Floor >= p.Most.Containers {
 		return false
 	}
-	return !s.crowded(float64(m.Floor)) || s.Settings.Pushback(float64(p.Most.Containers-m.Floor)) >= worthwhileRelief
+	return !s.Crowded(float64(m.Floor)) || s.Settings.Pushback(float64(p.Most.Containers-m.Floor)) >= worthwhileRelief
 }
 
 func mostlyPurgeable(r storage.Rows) bool { return r.Purgeable > 0 && 2*r.Purgeable >= r.Deleted }
 
 // purgeForRows says that enough is purgeable for a purge to pay. Dead rows that
 // the AHM holds do not count: the rewrite would copy them.
-func (d *diagnosis) purgeForRows(r storage.Rows) bool {
-	return r.PurgeableShare() >= d.limits.DeadShare
+func (s *survey) purgeForRows(r storage.Rows) bool {
+	return r.PurgeableShare() >= s.Limits.DeadShare
 }
 
-func (d *diagnosis) purgeForVectors(p *storage.Projection) bool {
-	return p.Most.Vectors > d.limits.DeleteVectors && mostlyPurgeable(p.Rows)
+func (s *survey) purgeForVectors(p *storage.Projection) bool {
+	return p.Most.Vectors > s.Limits.DeleteVectors && mostlyPurgeable(p.Rows)
 }
 
 // planPurges covers the projections that the planned actions leave alone, with
@@ -147,10 +148,10 @@ func (s *survey) planPurges(t *storage.Table, planned []*Action) []*Action {
 			a.For = requested
 		case !s.Tasks.Auto():
 			continue
-		case s.tooManyDead(t) && s.purgeForRows(p.Rows):
-			a.For = DeadRows
+		case s.TooManyDead(t) && s.purgeForRows(p.Rows):
+			a.For = diagnose.DeadRows
 		case s.purgeForVectors(p):
-			a.For = DeleteVectors
+			a.For = diagnose.DeleteVectors
 		default:
 			continue
 		}
@@ -183,7 +184,7 @@ func (s *survey) planPurges(t *storage.Table, planned []*Action) []*Action {
 func (s *survey) planDeadPartitions(t *storage.Table) []*Action {
 	var actions []*Action
 	for _, p := range s.partitions[t.ID] {
-		if s.Tasks.Auto() && p.Key != nil && s.purgeForRows(p.Rows) && !s.held(p.Usage) {
+		if s.Tasks.Auto() && p.Key != nil && s.purgeForRows(p.Rows) && !s.Held(p.Usage) {
 			actions = s.add(actions, t, Action{Task: Purge, For: deadPartition, Partition: p.Key})
 		}
 	}
@@ -227,11 +228,11 @@ func (s *survey) planPartitions(t *storage.Table, why string) (actions []*Action
 	for i, p := range dirty {
 		chosen[i] = s.Tasks.Purge || s.purgeForRows(p.Rows)
 	}
-	if rows, _ := rowsInView(t); s.purgeForRows(rows) {
-		take(float64(rows.Purgeable)-s.limits.DeadShare/2*float64(rows.Live), func(p storage.Partition) int64 { return p.Rows.Purgeable })
+	if rows, _ := diagnose.RowsInView(t); s.purgeForRows(rows) {
+		take(float64(rows.Purgeable)-s.Limits.DeadShare/2*float64(rows.Live), func(p storage.Partition) int64 { return p.Rows.Purgeable })
 	}
-	if p := worst(t, mostVectors); s.purgeForVectors(p) {
-		keep := float64(s.limits.DeleteVectors) / 2 / float64(p.Most.Vectors)
+	if p := diagnose.Worst(t, diagnose.MostVectors); s.purgeForVectors(p) {
+		keep := float64(s.Limits.DeleteVectors) / 2 / float64(p.Most.Vectors)
 		take(float64(t.Vectors)*(1-keep), func(p storage.Partition) int64 { return p.Vectors })
 	}
 

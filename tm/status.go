@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -28,10 +30,10 @@ type Status struct {
 	// Limit is ContainersPerProjectionLimit, or 0 if it could not be read.
 	Limit int64 `json:"containers_limit,omitempty"`
 	// Tables and Findings are worst first. The counts include any that were cut off.
-	TableCount   int           `json:"table_count"`
-	Tables       []TableStatus `json:"tables"`
-	FindingCount int           `json:"finding_count"`
-	Findings     []Finding     `json:"findings"`
+	TableCount   int                `json:"table_count"`
+	Tables       []TableStatus      `json:"tables"`
+	FindingCount int                `json:"finding_count"`
+	Findings     []diagnose.Finding `json:"findings"`
 
 	total storage.Usage
 	// open counts the findings by severity.
@@ -116,7 +118,7 @@ type PartitionStatus struct {
 // ReadStatus looks at the tables, which are written as in SQL, or at all. Unless
 // top is 0 it keeps only that many findings, tables that were not named, and
 // partitions of each table. ErrRefused marks a bad name.
-func ReadStatus(ctx context.Context, conn *vertica.Conn, tables []string, limits Thresholds, top int) (*Status, error) {
+func ReadStatus(ctx context.Context, conn *vertica.Conn, tables []string, limits diagnose.Thresholds, top int) (*Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
 	defer cancel()
 	// This turns on a SYSMONITOR role that is granted but off, before any name is looked up.
@@ -142,7 +144,7 @@ func ReadStatus(ctx context.Context, conn *vertica.Conn, tables []string, limits
 		return s, nil
 	}
 	if len(s.Tables) == 0 {
-		return nil, refusal{fmt.Errorf("%s keeps no data in the database: it is an external table, or was just dropped", list(tables))}
+		return nil, refusal{fmt.Errorf("%s keeps no data in the database: it is an external table, or was just dropped", term.List(tables))}
 	}
 	return s, s.addDetails(ctx, conn, e, ids, top)
 }
@@ -154,14 +156,14 @@ func first[T any](all []T, n int) []T {
 	return all
 }
 
-func newStatus(e Evidence, limits Thresholds, warnings []string) *Status {
+func newStatus(e diagnose.Evidence, limits diagnose.Thresholds, warnings []string) *Status {
 	cluster, epochs := e.Snapshot.Cluster, e.Snapshot.Epochs
 	s := &Status{
 		Database: cluster.Database, Version: cluster.Version, Mode: cluster.Mode(), SeesAll: cluster.SeesAll,
 		Complete: len(warnings) == 0, Warnings: append([]string{}, warnings...),
 		Nodes: len(cluster.Nodes), NodesDown: append([]string{}, cluster.Missing()...),
 		CurrentEpoch: epochs.Current, AHMEpoch: epochs.AHM, LastGoodEpoch: epochs.LastGood,
-		Tables: []TableStatus{}, Findings: Diagnose(e, limits), open: map[string]int64{},
+		Tables: []TableStatus{}, Findings: diagnose.Diagnose(e, limits), open: map[string]int64{},
 	}
 	if e.Settings != nil {
 		s.Limit = e.Settings.Limit
@@ -171,10 +173,10 @@ func newStatus(e Evidence, limits Thresholds, warnings []string) *Status {
 		kinds[f.TableID] = append(kinds[f.TableID], f.Kind)
 		s.open[f.Severity]++
 	}
-	for _, t := range Rank(e.Snapshot, s.Findings) {
+	for _, t := range diagnose.Rank(e.Snapshot, s.Findings) {
 		row := TableStatus{
-			Schema: t.Schema, Table: t.Name, id: t.ID, name: e.name(t).String(),
-			Figures: figures(t.Rows, t.Usage), Crowding: e.crowding(t.Projections...), Findings: append([]string{}, kinds[t.ID]...),
+			Schema: t.Schema, Table: t.Name, id: t.ID, name: e.TableName(t).String(),
+			Figures: figures(t.Rows, t.Usage), Crowding: crowding(e, t.Projections...), Findings: append([]string{}, kinds[t.ID]...),
 		}
 		if cluster.HasWOS {
 			row.WOSBytes = &t.WOSBytes
@@ -202,7 +204,7 @@ func ifWhole(whole bool, rows storage.Rows) *storage.Rows {
 }
 
 // crowding takes each figure from the projection with most.
-func (e Evidence) crowding(projections ...storage.Projection) Crowding {
+func crowding(e diagnose.Evidence, projections ...storage.Projection) Crowding {
 	var c Crowding
 	var load float64
 	for _, p := range projections {
@@ -214,7 +216,7 @@ func (e Evidence) crowding(projections ...storage.Projection) Crowding {
 	return c
 }
 
-func (s *Status) addDetails(ctx context.Context, conn *vertica.Conn, e Evidence, ids []int64, top int) error {
+func (s *Status) addDetails(ctx context.Context, conn *vertica.Conn, e diagnose.Evidence, ids []int64, top int) error {
 	placements, err := storage.ReadPlacements(ctx, conn, ids...)
 	if err != nil {
 		return err
@@ -230,7 +232,7 @@ func (s *Status) addDetails(ctx context.Context, conn *vertica.Conn, e Evidence,
 		t := e.Snapshot.Table(row.id)
 		row.Projections, row.Nodes, row.Partitions = []ProjectionStatus{}, byNodes(t, placements), []PartitionStatus{}
 		for _, p := range t.Projections {
-			row.Projections = append(row.Projections, ProjectionStatus{p.Name, p.Segmented, p.UpToDate, figures(ifWhole(p.Whole, p.Rows), p.Usage), e.crowding(p)})
+			row.Projections = append(row.Projections, ProjectionStatus{p.Name, p.Segmented, p.UpToDate, figures(ifWhole(p.Whole, p.Rows), p.Usage), crowding(e, p)})
 		}
 		own := partitions[t.ID]
 		slices.SortStableFunc(own, func(a, b storage.Partition) int {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vtm/vtm/internal/term"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 var (
@@ -131,7 +132,7 @@ func (s *Status) writeFindings(w io.Writer) {
 		return
 	}
 	var counts []string
-	for _, severity := range Severities {
+	for _, severity := range diagnose.Severities {
 		if n := s.open[severity]; n > 0 {
 			counts = append(counts, term.Count(n)+" "+severity)
 		}
@@ -139,7 +140,7 @@ func (s *Status) writeFindings(w io.Writer) {
 	say(w, "%s: %s.", term.Plural(int64(s.FindingCount), "finding"), strings.Join(counts, ", "))
 	for _, f := range s.Findings {
 		fmt.Fprintln(w)
-		say(w, "%s  %s  %s", strings.ToUpper(f.Severity), f.Kind, f.subject)
+		say(w, "%s  %s  %s", strings.ToUpper(f.Severity), f.Kind, f.Subject)
 		say(w, "  Evidence: %s", f.Evidence)
 		say(w, "  Cause:    %s", f.Explanation)
 		say(w, "  Fix:      %s", f.Fix)

@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
 // survey is what a plan is made from: the diagnosis, and the price of each action.
 type survey struct {
-	*diagnosis
+	*diagnose.Diagnosis
 	Options
 	// named says that the user chose the tables, and wants a word on each.
 	named bool
@@ -30,7 +31,7 @@ func (s *survey) price(ctx context.Context, conn *vertica.Conn, task string) (er
 		return t.Partitioned && anyPurgeable(t) && (task == Purge || task == "" && (s.Tasks.Purge || s.Tasks.Auto()))
 	}
 	mayMerge := func(t *storage.Table) bool {
-		return task == Mergeout || task == "" && t.Containers > 0 && (s.Tasks.Mergeout || s.Tasks.Auto() && s.crowded(t.Load()))
+		return task == Mergeout || task == "" && t.Containers > 0 && (s.Tasks.Mergeout || s.Tasks.Auto() && s.Crowded(t.Load()))
 	}
 	if ids := tableIDs(s.Snapshot, mayPurge); len(ids) > 0 {
 		if s.partitions, err = storage.ReadPartitions(ctx, conn, cluster, ahm, ids...); err != nil {
@@ -59,7 +60,7 @@ func (s *survey) price(ctx context.Context, conn *vertica.Conn, task string) (er
 func (s *survey) of(snapshot *storage.Snapshot) *survey {
 	e := s.Evidence
 	e.Snapshot = snapshot
-	return &survey{diagnosis: newDiagnosis(e, s.limits), Options: s.Options, named: s.named, rewritten: s.rewritten}
+	return &survey{Diagnosis: diagnose.New(e, s.Limits), Options: s.Options, named: s.named, rewritten: s.rewritten}
 }
 
 func purgeable(p storage.Projection) bool { return p.Rows.Purgeable > 0 }
@@ -67,5 +68,5 @@ func purgeable(p storage.Projection) bool { return p.Rows.Purgeable > 0 }
 func anyPurgeable(t *storage.Table) bool { return slices.ContainsFunc(t.Projections, purgeable) }
 
 func (s *survey) inWOS(t *storage.Table, p *storage.Projection) bool {
-	return s.Snapshot.Cluster.HasWOS && (p.WOSBytes > 0 || p.Rows.WOS > 0 || s.wosDeletes[nameOf(t, p)])
+	return s.Snapshot.Cluster.HasWOS && (p.WOSBytes > 0 || p.Rows.WOS > 0 || s.wosDeletes[diagnose.NameOf(t, p)])
 }

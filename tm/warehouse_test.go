@@ -11,6 +11,7 @@ import (
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/sim/simtest"
+	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -18,7 +19,7 @@ import (
 type warehouse struct {
 	*simtest.DB
 	t      *testing.T
-	limits Thresholds
+	limits diagnose.Thresholds
 	reader *vertica.Conn
 }
 
@@ -37,7 +38,7 @@ func eachGeneration(t *testing.T, history func(*testing.T, *warehouse)) {
 // newWarehouse also makes the test parallel, as it shares nothing with others.
 func newWarehouse(t *testing.T, options sim.Options) *warehouse {
 	t.Parallel()
-	w := &warehouse{DB: simtest.Sim(t, options), t: t, limits: DefaultThresholds()}
+	w := &warehouse{DB: simtest.Sim(t, options), t: t, limits: diagnose.DefaultThresholds()}
 	w.reader = w.Connect(vertica.Options{})
 	return w
 }

@@ -198,10 +198,10 @@ func (c *Conn) run(ctx context.Context, sql string, data *copyData) (driver.Rows
 	})
 	close(returned)
 	if stop() {
-		err = c.settle(ex, err, nil)
+		err = c.classifyError(ex, err, nil)
 	} else {
 		<-interrupted
-		err = c.settle(ex, err, whyEnded(ctx))
+		err = c.classifyError(ex, err, whyEnded(ctx))
 	}
 	if err != nil {
 		return nil, nil, err
@@ -209,9 +209,9 @@ func (c *Conn) run(ctx context.Context, sql string, data *copyData) (driver.Rows
 	return rows, ex.types, nil
 }
 
-// settle decides what became of a statement, and ends a session that cannot be
+// classifyError decides what became of a statement, and ends a session that cannot be
 // trusted. ended is the context's error if a cancel was sent.
-func (c *Conn) settle(ex *exchange, driverErr, ended error) error {
+func (c *Conn) classifyError(ex *exchange, driverErr, ended error) error {
 	if driverErr == nil {
 		select {
 		case <-ex.done:

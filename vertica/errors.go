@@ -82,3 +82,9 @@ func hasCode(err error, codes ...int) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && slices.Contains(codes, e.Code)
 }
+
+// InClass reports whether the server answered with a SQLSTATE of one of these classes.
+func InClass(err error, classes ...string) bool {
+	answer, ok := errors.AsType[*Error](err)
+	return ok && slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(answer.State, class) })
+}

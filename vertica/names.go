@@ -115,3 +115,8 @@ func (t Table) Arg() string { return QuoteLiteral(t.String()) }
 func (t Table) Sibling(name string) Table {
 	return Table{Schema: t.Schema, Name: name, DotInSchema: t.DotInSchema}
 }
+
+// HasName reports whether name is one of names, in any letter case.
+func HasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(n string) bool { return SameName(n, name) })
+}

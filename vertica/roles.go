@@ -26,8 +26,8 @@ func (c *Conn) SeesAll(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	enabled := shownNames(setting)
-	if monitor && hasName(enabled, "sysmonitor") || superuser && hasName(enabled, "pseudosuperuser") ||
-		admin && hasName(enabled, "dbadmin") || setting != "" && setting == c.seeingRoles {
+	if monitor && HasName(enabled, "sysmonitor") || superuser && HasName(enabled, "pseudosuperuser") ||
+		admin && HasName(enabled, "dbadmin") || setting != "" && setting == c.seeingRoles {
 		return true, nil
 	}
 
@@ -66,10 +66,6 @@ func (c *Conn) enableMonitor(ctx context.Context, enabled []string) (bool, error
 // allRolesEnabled reports whether every role granted is on, and so every role that those hold.
 func (c *Conn) allRolesEnabled(ctx context.Context, enabled []string) (bool, error) {
 	available, err := c.show(ctx, "AVAILABLE ROLES")
-	isOff := func(role string) bool { return !hasName(enabled, role) }
+	isOff := func(role string) bool { return !HasName(enabled, role) }
 	return err == nil && !slices.ContainsFunc(shownNames(available), isOff), err
-}
-
-func hasName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(n string) bool { return SameName(n, name) })
 }

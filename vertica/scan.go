@@ -263,3 +263,20 @@ func forDriver(sql string) (string, error) {
 	}
 	return sql + noPlaceholders, nil
 }
+
+// Words returns the tokens of SQL text that has been checked already, without the white space.
+func Words(sql string) []Token {
+	tokens, _ := Tokens(sql)
+	return slices.DeleteFunc(tokens, func(t Token) bool { return t.Kind == Space })
+}
+
+// Calls reports whether sql calls one of the functions, as name(...) or, like a sequence's, as x.name.
+func Calls(sql string, functions ...string) bool {
+	tokens := Words(sql)
+	for i, t := range tokens {
+		if HasName(functions, t.Name()) && (i+1 < len(tokens) && tokens[i+1].Is("(") || i > 0 && tokens[i-1].Is(".")) {
+			return true
+		}
+	}
+	return false
+}

@@ -21,7 +21,7 @@ import (
 func addCheck(a *app) {
 	var polling pollFlags
 	polling.add(a.command("check", "Connect, check the release and the grants, and run each of the exporter's queries once.",
-		func(ctx context.Context) error { return check(ctx, a, &polling) },
+		func(ctx context.Context) error { return runCheck(ctx, a, &polling) },
 		"VTM_DSN=vertica://vtm_monitor:secret@vertica.example.com:5433/dw vtm check",
 		"vtm check --config.file vtm.yml --target eu --output json"))
 }
@@ -50,7 +50,7 @@ type checkQuery struct {
 	Failed    bool    `json:"failed"`
 }
 
-func check(ctx context.Context, a *app, polling *pollFlags) error {
+func runCheck(ctx context.Context, a *app, polling *pollFlags) error {
 	cfg, connection, err := a.target()
 	if err != nil {
 		return err

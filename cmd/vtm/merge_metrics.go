@@ -8,6 +8,7 @@ import (
 
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/merge"
+	"github.com/vtm/vtm/merge/check"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -33,8 +34,8 @@ func writeRunMetrics(path string, r *merge.Receipt) error {
 	gauge("timestamp_seconds", "When the last merge or update ended.").WithLabelValues().SetToCurrentTime()
 	gauge("duration_seconds", "How long it took.").WithLabelValues().Set(r.Seconds)
 	gauge("success", "1 if all of it is committed.").WithLabelValues().Set(flag[r.Outcome == journal.Success])
-	if r.Command == "merge" && (r.Plan == merge.Optimized || r.Plan == merge.NotOptimized) {
-		gauge("optimized", "1 if the MERGE had the optimized plan.").WithLabelValues().Set(flag[r.Plan == merge.Optimized])
+	if r.Command == "merge" && (r.Plan == check.Optimized || r.Plan == check.NotOptimized) {
+		gauge("optimized", "1 if the MERGE had the optimized plan.").WithLabelValues().Set(flag[r.Plan == check.Optimized])
 	}
 	if r.Outcome != journal.Unknown {
 		rows := gauge("rows", "Rows that it committed.", "action")

@@ -9,6 +9,7 @@ import (
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/merge"
+	"github.com/vtm/vtm/merge/check"
 )
 
 // write prints a plan or a receipt for a person.
@@ -34,8 +35,8 @@ func (r changeResult) writeChange(w io.Writer) {
 		line("  Key     %s", strings.Join(r.Key, ", "))
 	}
 	if r.Command == "merge" {
-		line("  Plan    %s", map[merge.Plan]string{merge.Optimized: "optimized MERGE", merge.UnknownPlan: "unknown",
-			merge.NotOptimized: "not optimized, so UPDATE and INSERT do the job"}[r.Plan])
+		line("  Plan    %s", map[check.Plan]string{check.Optimized: "optimized MERGE", check.UnknownPlan: "unknown",
+			check.NotOptimized: "not optimized, so UPDATE and INSERT do the job"}[r.Plan])
 	}
 	for _, o := range r.Obstacles {
 		line("          because %s", o.Reason)

@@ -54,14 +54,14 @@ func status(ctx context.Context, a *app, flags statusFlags) error {
 		return refusedTable(err)
 	}
 	for i := range s.Findings {
-		s.Findings[i].Fix = a.aim(s.Findings[i].Fix, conn.Addr(), s.Database)
+		s.Findings[i].Fix = a.withTarget(s.Findings[i].Fix, conn.Addr(), s.Database)
 	}
 	return a.print(s, s.WriteText)
 }
 
-// aim makes a printed command reach the cluster that was looked at. Left bare,
+// withTarget makes a printed command reach the cluster that was looked at. Left bare,
 // it would go wherever the environment points, which may have the same tables.
-func (a *app) aim(command, addr, database string) string {
+func (a *app) withTarget(command, addr, database string) string {
 	program, rest, _ := strings.Cut(command, " ")
 	words := []string{program}
 	switch program {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 const noWOS = "no WOS on this release"
@@ -30,8 +30,8 @@ func diskShare() string {
 func healthNow() row {
 	const byFinding = byTable + ", kind, cause"
 	severity := column{title: "Severity", unit: unitCount}
-	for i, name := range tm.Severities {
-		value := len(tm.Severities) - i
+	for i, name := range diagnose.Severities {
+		value := len(diagnose.Severities) - i
 		if i > 0 {
 			severity.expr += " or "
 		}
@@ -204,7 +204,7 @@ func wos() row {
 	fill := per(ofCluster("vtm_node_wos_used_bytes"), ofCluster("vtm_node_wos_max_bytes"))
 	// The exporter counts this kind of finding only on a release with a WOS. That
 	// tells a release without one from a gauge that has vanished.
-	without := fmt.Sprintf("%s unless on (%s) %s", ofCluster("vtm_findings"), byCluster, ofCluster("vtm_findings", `kind="`+tm.WOSFilling+`"`))
+	without := fmt.Sprintf("%s unless on (%s) %s", ofCluster("vtm_findings"), byCluster, ofCluster("vtm_findings", `kind="`+diagnose.WOSFilling+`"`))
 	used, inWOS := sum(byCluster, ofTables("vtm_table_used_bytes")), sum(byCluster, ofTables("vtm_table_wos_bytes"))
 	return row{"WOS and ROS", []panel{
 		graph{

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 // The colours change where the findings begin by default.
 var (
-	limits = tm.DefaultThresholds()
+	limits = diagnose.DefaultThresholds()
 
 	pushbackLevels      = []level{{limits.Pushback, orange}, {limits.PushbackCritical, red}}
 	deadLevels          = []level{{limits.DeadShare, orange}}

@@ -101,3 +101,11 @@ func IsTerminal(w io.Writer) bool {
 	f, ok := w.(*os.File)
 	return ok && xterm.IsTerminal(int(f.Fd()))
 }
+
+// List joins names for a sentence, and stops after three.
+func List(names []string) string {
+	if len(names) > 3 {
+		return strings.Join(names[:3], ", ") + " and " + Count(int64(len(names)-3)) + " more"
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,6 +1,10 @@
 package input
 
-import "time"
+import (
+	"time"
+
+	"github.com/vtm/vtm/vertica"
+)
 
 // only returns the order that the date's own numbers force, or 0.
 func (m *moment) only() choice {
@@ -28,11 +32,11 @@ func (c *column) appendDate(dst, v []byte, line int64) ([]byte, *Error) {
 	}
 	var m moment
 	if !m.parseDate(v) {
-		if c.kind == kindTimestamp && oneOf(v, "infinity", "-infinity") {
+		if c.typ.Kind == vertica.KindTimestamp && oneOf(v, "infinity", "-infinity") {
 			return append(dst, "-infinity"[len("-infinity")-len(v):]...), nil
 		}
 		example := "2024-03-31"
-		if c.kind == kindTimestamp {
+		if c.typ.Kind == vertica.KindTimestamp {
 			example += " 14:30:00"
 		}
 		return dst, c.unreadable(example)
@@ -52,7 +56,7 @@ func (c *column) appendDate(dst, v []byte, line int64) ([]byte, *Error) {
 	dst = append2(append2(dst, m.year/100), m.year%100)
 	dst = append2(append(dst, '-'), m.month)
 	dst = append2(append(dst, '-'), m.day)
-	if c.kind == kindTimestamp {
+	if c.typ.Kind == vertica.KindTimestamp {
 		return c.appendClock(append(dst, ' '), &m)
 	}
 	if m.hour != 0 || m.minute != 0 || m.second != 0 || len(m.fraction) != 0 {
@@ -65,7 +69,7 @@ func (c *column) appendDate(dst, v []byte, line int64) ([]byte, *Error) {
 // isPlainDate is the fast path: v is 2024-03-31 for a date or 2024-03-31 14:30:00
 // for a timestamp, and exists. February 29 takes the full path.
 func (c *column) isPlainDate(v []byte) bool {
-	if c.kind == kindTimestamp {
+	if c.typ.Kind == vertica.KindTimestamp {
 		if len(v) != len(time.DateTime) || v[10] != ' ' || v[13] != ':' || v[16] != ':' ||
 			twoDigits(v[11], v[12]) > 23 || twoDigits(v[14], v[15]) > 59 || twoDigits(v[17], v[18]) > 59 {
 			return false
@@ -90,7 +94,7 @@ func twoDigits(a, b byte) byte {
 }
 
 func (c *column) unreadable(example string) *Error {
-	if c.zoned {
+	if c.typ.Zoned {
 		example += "+01:00"
 	}
 	return refuse("this cannot be read as %s", c.Type).mend("", "write it as in "+example)
@@ -134,7 +138,7 @@ func (c *column) appendClock(dst []byte, m *moment) ([]byte, *Error) {
 	if m.hour > 23 || m.minute > 59 || m.second > 59 {
 		return dst, refuse("there is no such time of day")
 	}
-	if len(m.fraction) > c.scale {
+	if len(m.fraction) > c.typ.Scale {
 		return dst, c.secondsRounded()
 	}
 	dst = append2(dst, m.hour)
@@ -143,7 +147,7 @@ func (c *column) appendClock(dst []byte, m *moment) ([]byte, *Error) {
 	if len(m.fraction) > 0 {
 		dst = append(append(dst, '.'), m.fraction...)
 	}
-	if !c.zoned || !m.zoned {
+	if !c.typ.Zoned || !m.zoned {
 		return dst, c.checkOffset(m)
 	}
 	sign, offset := byte('+'), m.offset
@@ -155,7 +159,7 @@ func (c *column) appendClock(dst []byte, m *moment) ([]byte, *Error) {
 }
 
 func (c *column) secondsRounded() *Error {
-	return refuse("it would be rounded: %s keeps %d decimals of a second", c.Type, c.scale).mend("", "round it in the file")
+	return refuse("it would be rounded: %s keeps %d decimals of a second", c.Type, c.typ.Scale).mend("", "round it in the file")
 }
 
 // checkOffset lets UTC into a column that has no zone: no hour is lost with it.

@@ -52,7 +52,7 @@ var textBytes = func() (t [256]uint8) {
 }()
 
 func (c *column) appendText(dst, v []byte, decoded bool) ([]byte, *Error) {
-	if len(v) > c.size {
+	if len(v) > c.typ.Size {
 		return dst, c.tooLong(len(v))
 	}
 	var needs uint8
@@ -144,7 +144,7 @@ func (c *column) appendBinary(dst, v []byte) ([]byte, *Error) {
 	if !ok {
 		return dst, refuse("this is not a binary value").mend("", `write 0x or \x, then two hexadecimal digits for each byte`)
 	}
-	if size := len(v)/2 - 1; size > c.size {
+	if size := len(v)/2 - 1; size > c.typ.Size {
 		return dst, c.tooLong(size)
 	}
 	return append(append(dst, "0x"...), v[2:]...), nil

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"strings"
+
+	"github.com/vtm/vtm/vertica"
 )
 
 // maxTitleRows is how many rows that hold text may stand above the header.
@@ -214,7 +216,7 @@ func (r *Reader) looksLikeData() bool {
 			continue
 		}
 		filled++
-		if c.kind != kindText {
+		if c.typ.Kind != vertica.KindText {
 			if !c.hasShape(v) {
 				return false
 			}

@@ -100,7 +100,7 @@ func (c *column) appendInterval(dst, v []byte) ([]byte, *Error) {
 	}
 	step := c.last.size
 	if c.last == second {
-		step = uint64(math.Pow10(6 - c.scale))
+		step = uint64(math.Pow10(6 - c.typ.Scale))
 	}
 	example, name := "3 days 04:05:06", " usec"
 	if iv.months {

@@ -26,12 +26,12 @@ func newNames(target []Column, opt Options) *names {
 		}
 	}
 	for _, c := range target {
-		add(&column{Column: c})
+		add(&column{Column: c, typ: untyped})
 	}
 	for _, name := range opt.Extra {
 		if n.exact[fold(name)] == nil {
 			n.extra = append(n.extra, name)
-			add(&column{Column: Column{Name: name}, extra: true})
+			add(&column{Column: Column{Name: name}, extra: true, typ: untyped})
 		}
 	}
 	for _, name := range opt.Ignore {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+
+	"github.com/vtm/vtm/vertica"
 )
 
 // number is an exact decimal: digits times ten to the power exp.
@@ -164,7 +166,7 @@ func (c *column) appendNumber(dst, v []byte, line int64) ([]byte, *Error) {
 		mark = point
 	}
 	if !n.parse(v, mark) {
-		if c.kind == kindFloat {
+		if c.typ.Kind == vertica.KindFloat {
 			return appendNotFinite(dst, v)
 		}
 		return dst, notNumber()
@@ -179,21 +181,21 @@ func (c *column) appendNumber(dst, v []byte, line int64) ([]byte, *Error) {
 		return dst, refuse("the %s could mark decimals or thousands, and the first rows do not settle it", n.ambiguous).
 			mend("--decimal-mark", "pass --decimal-mark point or --decimal-mark comma")
 	}
-	if c.kind == kindFloat {
+	if c.typ.Kind == vertica.KindFloat {
 		return n.appendFloat(dst)
 	}
 
-	if -n.exp > c.scale {
-		return dst, refuse("it would be rounded: %s keeps %d decimals", c.Type, c.scale).
+	if -n.exp > c.typ.Scale {
+		return dst, refuse("it would be rounded: %s keeps %d decimals", c.Type, c.typ.Scale).
 			mend("", "round it in the file, or change the column's type")
 	}
 	// Vertica keeps the lowest int64 for NULL, so the range is symmetric.
 	const maxInt = "9223372036854775807"
-	most := c.size - c.scale
-	if c.kind == kindInteger {
+	most := c.typ.Size - c.typ.Scale
+	if c.typ.Kind == vertica.KindInteger {
 		most = len(maxInt)
 	}
-	if whole := n.wholeDigits(); whole > most || c.kind == kindInteger && whole == most && string(n.digits) > maxInt {
+	if whole := n.wholeDigits(); whole > most || c.typ.Kind == vertica.KindInteger && whole == most && string(n.digits) > maxInt {
 		return dst, refuse("it is out of range for %s", c.Type)
 	}
 	return n.appendDecimal(dst), nil
@@ -225,9 +227,9 @@ func (c *column) isPlain(v []byte) bool {
 	switch {
 	case whole == 0:
 		return false
-	case c.kind == kindNumeric:
-		return whole <= c.size-c.scale && decimals <= c.scale
-	case c.kind == kindFloat:
+	case c.typ.Kind == vertica.KindNumeric:
+		return whole <= c.typ.Size-c.typ.Scale && decimals <= c.typ.Scale
+	case c.typ.Kind == vertica.KindFloat:
 		return whole+decimals <= floatDigits
 	}
 	return whole <= 18 && decimals == 0

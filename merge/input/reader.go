@@ -12,6 +12,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/vtm/vtm/vertica"
 )
 
 const (
@@ -175,7 +177,7 @@ func (r *Reader) appendRow(dst []byte) ([]byte, error) {
 			err = refuse("there is no value, and the column is NOT NULL")
 		case null:
 			dst = append(dst, copyNull...)
-		case c.kind == kindText:
+		case c.typ.Kind == vertica.KindText:
 			dst, err = c.appendText(dst, v, r.decoded)
 		default:
 			dst, err = c.appendValue(dst, v, s.line)
@@ -193,7 +195,7 @@ func (r *Reader) appendRow(dst []byte) ([]byte, error) {
 // value returns the column's field in the current row, and whether it is NULL.
 func (r *Reader) value(c *column) (v []byte, null bool) {
 	v, quoted := r.scan.field(c.field)
-	if c.kind == kindText {
+	if c.typ.Kind == vertica.KindText {
 		if r.trim && !quoted {
 			v = trim(v)
 		}
@@ -207,7 +209,7 @@ func (r *Reader) value(c *column) (v []byte, null bool) {
 func (r *Reader) locate(err *Error, c *column, v []byte) *Error {
 	if bad := checkText(v, r.decoded); bad != nil {
 		err = bad
-	} else if c.kind != kindText && looksNull(v) {
+	} else if c.typ.Kind != vertica.KindText && looksNull(v) {
 		err = refuse("this is not a value of type %s", c.Type).mend("--null", "if it stands for NULL, say so with --null")
 	}
 	err.Line, err.Column, err.Value = r.scan.line, c.Name, shorten(string(v))

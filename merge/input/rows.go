@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/vtm/vtm/vertica"
 )
 
 // errFull ends a sample that has used up its memory.
@@ -37,7 +39,7 @@ func (r *Reader) nextRow() error {
 
 // hasTyped reports whether some column cannot hold arbitrary text.
 func (r *Reader) hasTyped() bool {
-	return slices.ContainsFunc(r.columns, func(c *column) bool { return c.kind != kindText && !c.extra })
+	return slices.ContainsFunc(r.columns, func(c *column) bool { return c.typ.Kind != vertica.KindText && !c.extra })
 }
 
 // emptyRow reports whether the row is only separators and spaces. Quotes make

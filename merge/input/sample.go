@@ -3,6 +3,8 @@ package input
 import (
 	"errors"
 	"io"
+
+	"github.com/vtm/vtm/vertica"
 )
 
 // choice is one of the two ways to read a date such as 01/02/2024, or a number
@@ -71,9 +73,9 @@ func (r *Reader) sample(set settings) error {
 			case null:
 			case c.extra:
 				surveys[i].add(c, trim(v), r.null, s.line)
-			case c.kind.isNumber():
+			case c.typ.Kind.IsNumber():
 				c.observeNumber(v, s.line)
-			case c.kind.hasDate():
+			case c.typ.Kind.HasDate():
 				c.observeDate(v, s.line)
 			}
 		}
@@ -84,11 +86,11 @@ func (r *Reader) sample(set settings) error {
 	for i, c := range r.columns {
 		if c.extra {
 			c.setType(surveys[i].sqlType())
-			if !c.kind.isNumber() {
+			if !c.typ.Kind.IsNumber() {
 				c.mark = reading{}
 			}
 		}
-		if p := paddings[i]; c.kind == kindText && p.padded > p.tight {
+		if p := paddings[i]; c.typ.Kind == vertica.KindText && p.padded > p.tight {
 			return p.first
 		}
 	}
@@ -145,12 +147,12 @@ func (r *Reader) share(of func(*column) *reading) (agreed bool) {
 // separate with semicolons or tabs, never with commas or bars.
 func (c *column) trustsPoint(sep byte) bool {
 	switch {
-	case c.kind != kindFloat && c.scale == 0, sep == ';', c.sawComma:
+	case c.typ.Kind != vertica.KindFloat && c.typ.Scale == 0, sep == ';', c.sawComma:
 		return false
 	case sep == ',', sep == '|':
 		return true
 	}
-	return c.kind == kindNumeric && c.scale == 3
+	return c.typ.Kind == vertica.KindNumeric && c.typ.Scale == 3
 }
 
 // describe names the reading that the columns have used.

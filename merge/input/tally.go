@@ -1,6 +1,10 @@
 package input
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/vtm/vtm/vertica"
+)
 
 // Tally is what the rows handed out so far hold in one column. A server that
 // read NULL, an empty value or an escape otherwise than meant holds another.
@@ -26,7 +30,7 @@ func (r *Reader) Tallies() []Tally {
 // tally counts a value as the file spells it.
 func (c *column) tally(v []byte) {
 	c.values++
-	if c.kind == kindBinary {
+	if c.typ.Kind == vertica.KindBinary {
 		c.bytes += int64(len(v)/2 - 1)
 	} else {
 		c.bytes += int64(len(v))

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 // finding is a finding with what the page adds to it.
 type finding struct {
-	tm.Finding
+	diagnose.Finding
 	ID string
 	// Name and Link are empty for a finding about the database, and on the table's own page.
 	Name, Link string
@@ -35,12 +35,12 @@ func (v *view) allFindings() {
 	v.Findings = &findingList{v.describe(shown), pager.Total, pager}
 }
 
-func (v *view) filteredFindings() []tm.Finding {
+func (v *view) filteredFindings() []diagnose.Finding {
 	words := newFilter(v.Here.Get("q"))
 	if len(words) == 0 {
 		return v.target.Result.Findings
 	}
-	var found []tm.Finding
+	var found []diagnose.Finding
 	for _, f := range v.target.Result.Findings {
 		if words.admits(f.Schema, f.Table, f) {
 			found = append(found, f)
@@ -49,7 +49,7 @@ func (v *view) filteredFindings() []tm.Finding {
 	return found
 }
 
-func (v *view) describe(findings []tm.Finding) []finding {
+func (v *view) describe(findings []diagnose.Finding) []finding {
 	described := make([]finding, len(findings))
 	for i, f := range findings {
 		d := finding{Finding: f, ID: fmt.Sprintf("%s-%d", f.Kind, f.TableID)}
@@ -75,7 +75,7 @@ type tally struct {
 }
 
 // countBySeverity leaves out the severities that have none.
-func countBySeverity(findings []tm.Finding) []tally {
+func countBySeverity(findings []diagnose.Finding) []tally {
 	var tallies []tally
 	for _, f := range findings {
 		if n := len(tallies); n == 0 || tallies[n-1].Severity != f.Severity {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/vtm/vtm/storage"
-	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 // frontFindings leaves the tables within reach, however many findings there are.
@@ -36,7 +36,7 @@ type front struct {
 type row struct {
 	*storage.Table
 	Text, Link string
-	Findings   []tm.Finding
+	Findings   []diagnose.Finding
 	// Pushback is a share of the limit, or 0 if the limit is not known.
 	Pushback float64
 	// Written is nil for a table without history.
@@ -122,7 +122,7 @@ func (v *view) front() {
 // gather returns a row for each table, worst first, and sums them.
 func (f *front) gather(target Target) []*row {
 	r := target.Result
-	findings := map[int64][]tm.Finding{}
+	findings := map[int64][]diagnose.Finding{}
 	for _, finding := range r.Findings {
 		findings[finding.TableID] = append(findings[finding.TableID], finding)
 	}
@@ -130,7 +130,7 @@ func (f *front) gather(target Target) []*row {
 	f.Window, written = target.History.written()
 
 	var rows []*row
-	for _, t := range tm.Rank(r.Evidence.Snapshot, r.Findings) {
+	for _, t := range diagnose.Rank(r.Evidence.Snapshot, r.Findings) {
 		if !r.Includes(t.Schema, t.Name) {
 			continue
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/vtm/vtm/collector"
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/storage"
-	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 // good is the level of a cluster with nothing to report. The other levels are
@@ -54,7 +54,7 @@ func assess(t Target, now time.Time) *health {
 		h.Level, h.Verdict = r.Findings[0].Severity, term.Plural(int64(len(r.Findings)), "finding")
 	}
 	// A lesser problem must not hide a critical finding.
-	if len(h.Problems) > 0 && (h.Level != tm.Critical || h.Problems[0].Level == tm.Critical) {
+	if len(h.Problems) > 0 && (h.Level != diagnose.Critical || h.Problems[0].Level == diagnose.Critical) {
 		h.Level, h.Verdict = h.Problems[0].Level, h.Problems[0].Title
 	}
 	return h
@@ -67,21 +67,21 @@ func (h *health) findProblems(t Target) {
 	}
 	switch {
 	case r.Time.IsZero():
-		add("waiting", tm.Info, "Waiting for the first poll", "It has not ended yet. On a large database it can take a few minutes.")
+		add("waiting", diagnose.Info, "Waiting for the first poll", "It has not ended yet. On a large database it can take a few minutes.")
 	case !r.Up() && h.Read.IsZero():
-		add("down", tm.Critical, "Database unreachable", "There are no current figures to show.", r.Err.Error())
+		add("down", diagnose.Critical, "Database unreachable", "There are no current figures to show.", r.Err.Error())
 	case !r.Up():
-		add("down", tm.Critical, "Database unreachable", "The figures below are from the last poll that reached it.", r.Err.Error())
+		add("down", diagnose.Critical, "Database unreachable", "The figures below are from the last poll that reached it.", r.Err.Error())
 	case h.Stale:
-		add("stale", tm.Critical, "Data is stale", "Storage has not been read for more than two polls. The figures below may no longer hold.")
+		add("stale", diagnose.Critical, "Data is stale", "Storage has not been read for more than two polls. The figures below may no longer hold.")
 	}
 	if h.Blind {
-		add("blind", tm.Critical, "Account lacks SYSMONITOR", "Vertica hides other users' tables from it, so this page cannot tell whether the database is healthy. "+
+		add("blind", diagnose.Critical, "Account lacks SYSMONITOR", "Vertica hides other users' tables from it, so this page cannot tell whether the database is healthy. "+
 			"The command “"+t.command("vtm check")+"” prints the GRANT that mends it.")
 	}
 	if h.Cluster != nil {
 		if missing := h.Cluster.Missing(); len(missing) > 0 {
-			add("nodes", tm.Warning, term.Plural(int64(len(missing)), "node")+" not up", "Missing: "+strings.Join(missing, ", ")+
+			add("nodes", diagnose.Warning, term.Plural(int64(len(missing)), "node")+" not up", "Missing: "+strings.Join(missing, ", ")+
 				". Bytes and containers count only what is in view, and a table with no whole copy in view has unknown rows.")
 		}
 	}
@@ -96,16 +96,16 @@ func (h *health) findProblems(t Target) {
 		}
 	}
 	if len(failed) > 0 {
-		add("collectors", tm.Warning, term.Plural(int64(len(failed)), "collector")+" failing", "Some figures and findings may be old or missing.", failed...)
+		add("collectors", diagnose.Warning, term.Plural(int64(len(failed)), "collector")+" failing", "Some figures and findings may be old or missing.", failed...)
 	}
 	off := func(name string) bool {
 		return !slices.ContainsFunc(r.Collectors, func(s collector.Status) bool { return s.Name == name })
 	}
 	switch {
 	case off("storage"):
-		add("off", tm.Info, "Storage is not read", "The storage collector is off, so there are no tables or findings to show.")
+		add("off", diagnose.Info, "Storage is not read", "The storage collector is off, so there are no tables or findings to show.")
 	case off("settings"):
-		add("off", tm.Info, "Pushback is not checked", "The settings collector is off, so the limit on containers is not known.")
+		add("off", diagnose.Info, "Pushback is not checked", "The settings collector is off, so the limit on containers is not known.")
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/vtm/vtm/collector"
 	"github.com/vtm/vtm/storage"
-	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -25,7 +25,7 @@ func resultOf(at time.Time, tables []storage.Table, flows map[int64]storage.Flow
 	r := &collector.Result{
 		Time: at, StorageTime: at, Cluster: &s.Cluster, Flows: flows, Includes: func(_, _ string) bool { return true },
 		Collectors: []collector.Status{{Name: "settings"}, {Name: "storage"}},
-		Evidence:   tm.Evidence{Snapshot: s, Settings: &storage.Settings{Limit: 1024}},
+		Evidence:   diagnose.Evidence{Snapshot: s, Settings: &storage.Settings{Limit: 1024}},
 	}
 	for i := range tables {
 		r.Tables = append(r.Tables, collector.Table{Table: &tables[i]})

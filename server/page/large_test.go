@@ -12,7 +12,7 @@ import (
 
 	"github.com/vtm/vtm/collector"
 	"github.com/vtm/vtm/storage"
-	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 // busyResult is a poll of 2,000 tables, all just written to and all in trouble.
@@ -40,7 +40,7 @@ func busyTarget(polls int64) Target {
 		t.Result = busyResult(now.Add(time.Duration(poll+1-polls)*t.Interval), poll)
 		t.History.Record(t.Result)
 	}
-	t.Result.Findings = tm.Diagnose(t.Result.Evidence, tm.DefaultThresholds())
+	t.Result.Findings = diagnose.Diagnose(t.Result.Evidence, diagnose.DefaultThresholds())
 	return t
 }
 

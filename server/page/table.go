@@ -6,7 +6,7 @@ import (
 	"github.com/vtm/vtm/collector"
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/storage"
-	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -54,7 +54,7 @@ func (v *view) table() {
 
 	p := &tablePage{Table: t, Text: tableText(snapshot.Cluster, t.Schema, t.Name), HasWOS: snapshot.Cluster.HasWOS, Eon: snapshot.Cluster.Eon(), Shades: shades}
 	v.Title, v.Table = p.Text+" · "+v.Title, p
-	p.Findings = v.describe(slices.DeleteFunc(slices.Clone(r.Findings), func(f tm.Finding) bool { return f.TableID != t.ID }))
+	p.Findings = v.describe(slices.DeleteFunc(slices.Clone(r.Findings), func(f diagnose.Finding) bool { return f.TableID != t.ID }))
 	if settings := r.Evidence.Settings; settings != nil {
 		p.Limit, p.Pushback = settings.Limit, settings.Pushback(t.Load())
 	}

@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/vtm/vtm/storage"
-	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 var kindTexts = map[string]string{
-	tm.Pushback: "Near pushback", tm.DeadRows: "Dead rows", tm.DeleteVectors: "Delete vectors",
-	tm.AHMHeld: "AHM held", tm.WOSFilling: "WOS filling", tm.Skew: "Skew",
+	diagnose.Pushback: "Near pushback", diagnose.DeadRows: "Dead rows", diagnose.DeleteVectors: "Delete vectors",
+	diagnose.AHMHeld: "AHM held", diagnose.WOSFilling: "WOS filling", diagnose.Skew: "Skew",
 }
 
 func kindText(kind string) string { return cmp.Or(kindTexts[kind], kind) }
@@ -49,7 +49,7 @@ func newFilter(text string) filter { return strings.Fields(fold(text)) }
 
 func fold(text string) string { return strings.ToLower(strings.ReplaceAll(text, `"`, "")) }
 
-func (f filter) admits(schema, table string, findings ...tm.Finding) bool {
+func (f filter) admits(schema, table string, findings ...diagnose.Finding) bool {
 	if len(f) == 0 {
 		return true
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/vtm/vtm/server"
 	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -158,7 +159,7 @@ func (s *story) mergeOutClicks(ctx context.Context) (string, error) {
 
 func (s *story) maintain(ctx context.Context, table string, tasks tm.Tasks) (string, error) {
 	report, err := tm.Maintain(ctx, tm.Request{
-		Connection: s.connection, Tables: []string{table}, Options: tm.Options{Tasks: tasks}, Thresholds: tm.DefaultThresholds(), Execute: true,
+		Connection: s.connection, Tables: []string{table}, Options: tm.Options{Tasks: tasks}, Thresholds: diagnose.DefaultThresholds(), Execute: true,
 	})
 	if err != nil {
 		return "", err

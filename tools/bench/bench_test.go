@@ -9,6 +9,7 @@ import (
 
 	"github.com/vtm/vtm/collector"
 	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -122,7 +123,7 @@ func TestStatusFetchesNoRowForEachContainer(t *testing.T) {
 		must(t, err)
 		defer conn.Close()
 		conn.Observe(func(s vertica.Stat) { rows[i] += s.Rows })
-		status, err := tm.ReadStatus(t.Context(), conn, nil, tm.DefaultThresholds(), 20)
+		status, err := tm.ReadStatus(t.Context(), conn, nil, diagnose.DefaultThresholds(), 20)
 		must(t, err)
 		if status.TableCount != 100 || !status.Complete {
 			t.Fatalf("the status has %d tables, and the warnings %q", status.TableCount, status.Warnings)

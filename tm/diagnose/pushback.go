@@ -1,4 +1,4 @@
-package tm
+package diagnose
 
 import (
 	"fmt"
@@ -12,20 +12,21 @@ import (
 // Rejections are counted since the node started, so only recent ones are a cause.
 const recentRejection = time.Hour
 
-// crowded says whether this load is near pushback.
-func (d *diagnosis) crowded(load float64) bool {
-	return d.Settings != nil && d.Settings.Pushback(load) >= d.limits.Pushback
+// Crowded says whether this load is near pushback.
+func (d *Diagnosis) Crowded(load float64) bool {
+	return d.Settings != nil && d.Settings.Pushback(load) >= d.Limits.Pushback
 }
 
-// crowdedByVectors says that a purge would take a projection well away from pushback.
-func (d *diagnosis) crowdedByVectors(p *storage.Projection) bool {
+// CrowdedByVectors says that a purge would take a projection well away from pushback.
+func (d *Diagnosis) CrowdedByVectors(p *storage.Projection) bool {
 	containers := float64(p.Most.Containers)
-	return d.crowded(p.Load) && !d.crowded(containers) && p.Load >= 2*containers
+	return d.Crowded(p.Load) && !d.Crowded(containers) && p.Load >= 2*containers
 }
 
-func (d *diagnosis) pushback(t *storage.Table) *Finding {
-	p := worst(t, func(p *storage.Projection) float64 { return p.Load })
-	if p == nil || !d.crowded(p.Load) {
+// Pushback reports a table that is near its container limit.
+func (d *Diagnosis) Pushback(t *storage.Table) *Finding {
+	p := Worst(t, func(p *storage.Projection) float64 { return p.Load })
+	if p == nil || !d.Crowded(p.Load) {
 		return nil
 	}
 	share := d.Settings.Pushback(p.Load)
@@ -35,30 +36,30 @@ func (d *diagnosis) pushback(t *storage.Table) *Finding {
 			p.Name, term.Percent(share), term.Count(d.Settings.Limit),
 			term.Plural(p.Most.Containers, "container"), term.Plural(p.Most.Vectors, "delete vector")),
 	}
-	if share >= d.limits.PushbackCritical {
+	if share >= d.Limits.PushbackCritical {
 		f.Severity = Critical
 	}
 
 	floor := min(d.Partitions[p.ID].Floor, p.Most.Containers)
-	op, running := d.oldest[nameOf(t, p)]
+	op, running := d.oldest[NameOf(t, p)]
 	switch {
-	case d.crowded(float64(floor)):
+	case d.Crowded(float64(floor)):
 		f.Cause = "partitions"
 		f.Explanation = fmt.Sprintf("Too many partitions: they alone need %s on that node. Mergeout never joins two partitions, so it cannot help with those. Group them, or drop old ones.",
 			term.Plural(floor, "container"))
-		f.Fix = vsql("ALTER TABLE " + d.name(t).SQL() + " PARTITION BY <expression> GROUP BY <coarser expression> REORGANIZE")
-	case running && strings.Contains(op.Name, "mergeout") && op.Age() >= d.limits.LongMergeout:
+		f.Fix = VSQL("ALTER TABLE " + d.TableName(t).SQL() + " PARTITION BY <expression> GROUP BY <coarser expression> REORGANIZE")
+	case running && strings.Contains(op.Name, "mergeout") && op.Age() >= d.Limits.LongMergeout:
 		f.Cause = "stuck_mergeout"
 		f.Explanation = fmt.Sprintf("A mergeout of this projection looks stuck: it has run on %s for %s, and another would clash with it. See whether it is replaying deletes or waiting for a lock.",
 			op.Node, term.Duration(op.Age()))
-		f.Fix = vsql("SELECT node_name, projection_name, operation_status, plan_type, session_id FROM v_monitor.tuple_mover_operations WHERE is_executing")
+		f.Fix = VSQL("SELECT node_name, projection_name, operation_status, plan_type, session_id FROM v_monitor.tuple_mover_operations WHERE is_executing")
 	case d.starved != "":
 		f.Cause = "tm_pool"
 		f.Explanation = "The TM resource pool is starved: " + d.starved + ". A manual mergeout runs outside that pool. To keep up, raise the pool's MAXCONCURRENCY or MEMORYSIZE."
-	case d.crowdedByVectors(p):
+	case d.CrowdedByVectors(p):
 		f.Cause = "delete_vectors"
 		f.Explanation = "Delete vectors count towards the limit, and make up most of this figure. Update and delete in fewer, larger statements."
-		if d.held(p.Usage) {
+		if d.Held(p.Usage) {
 			f.Fix = d.purgeLater(t)
 		}
 	case t.Partitioned && floor == 0:
@@ -71,7 +72,7 @@ func (d *diagnosis) pushback(t *storage.Table) *Finding {
 	return f
 }
 
-func (d *diagnosis) findStarved() string {
+func (d *Diagnosis) findStarved() string {
 	for _, r := range d.Rejections {
 		if r.Count > 0 && d.Snapshot.Cluster.Now-r.Last < recentRejection.Seconds() {
 			return fmt.Sprintf("it turned work down on %s within the last hour (%s)", r.Node, r.Reason)

@@ -1,4 +1,4 @@
-package tm
+package diagnose
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ import (
 
 func holdsData(n storage.Node) bool { return n.Up() && n.Type != "STANDBY" && n.Type != "EXECUTE" }
 
-func (d *diagnosis) countDataNodes() int64 {
+func (d *Diagnosis) countDataNodes() int64 {
 	var count int64
 	for _, n := range d.Snapshot.Cluster.Nodes {
 		if n.Missing() {
@@ -26,12 +26,13 @@ func (d *diagnosis) countDataNodes() int64 {
 
 // uneven says whether the fullest node is too far above the mean. The floor
 // keeps small tables, which are never even, from counting.
-func (d *diagnosis) uneven(most, mean, floor int64) bool {
-	return most-mean >= floor && float64(most-mean) >= d.limits.Skew*float64(mean)
+func (d *Diagnosis) uneven(most, mean, floor int64) bool {
+	return most-mean >= floor && float64(most-mean) >= d.Limits.Skew*float64(mean)
 }
 
 // skew needs a projection's nodes to add up to its total, which Eon subscribers do not.
-func (d *diagnosis) skew(t *storage.Table) *Finding {
+// Skew reports a table that one node holds too much of.
+func (d *Diagnosis) Skew(t *storage.Table) *Finding {
 	if d.dataNodes < 2 || d.Snapshot.Cluster.Eon() {
 		return nil
 	}
@@ -40,14 +41,14 @@ func (d *diagnosis) skew(t *storage.Table) *Finding {
 		bytes, containers := p.Bytes/d.dataNodes, p.Containers/d.dataNodes
 		switch {
 		case !p.Segmented:
-		case d.uneven(p.Most.Bytes, bytes, d.limits.SkewBytes):
+		case d.uneven(p.Most.Bytes, bytes, d.Limits.SkewBytes):
 			return &Finding{
 				Kind: Skew, Severity: Warning, Cause: "bytes", weight: float64(p.Most.Bytes - bytes),
 				Evidence:    fmt.Sprintf("Projection %s has %s on its fullest node, and %s on the average one.", p.Name, term.Size(p.Most.Bytes), term.Size(bytes)),
 				Explanation: "The fullest node sets the pace of every query. If a node was added, rebalance. Otherwise the segmentation key has too few values, or one very common value, and the projection needs another.",
-				Fix:         vsql("SELECT REBALANCE_TABLE(" + d.name(t).Arg() + ")"),
+				Fix:         VSQL("SELECT REBALANCE_TABLE(" + d.TableName(t).Arg() + ")"),
 			}
-		case found == nil && d.uneven(p.Most.Containers, containers, d.limits.SkewContainers):
+		case found == nil && d.uneven(p.Most.Containers, containers, d.Limits.SkewContainers):
 			found = &Finding{
 				Kind: Skew, Severity: Info, Cause: "containers", weight: float64(p.Most.Containers - containers),
 				Evidence:    fmt.Sprintf("Projection %s has %s on its fullest node, and %s on the average one.", p.Name, term.Plural(p.Most.Containers, "container"), term.Count(containers)),
@@ -63,7 +64,7 @@ const containerSkew = "That node gets more of the small loads, or its Tuple Move
 
 // nodeSkew compares the nodes' totals. In Eon Mode it compares only primary
 // subscribers, since the nodes of a smaller subcluster rightly hold more.
-func (d *diagnosis) nodeSkew() *Finding {
+func (d *Diagnosis) nodeSkew() *Finding {
 	cluster := d.Snapshot.Cluster
 	if len(d.NodeTotals) == 0 || d.dataNodes < 2 || !cluster.SeesAll {
 		return nil
@@ -94,7 +95,7 @@ func (d *diagnosis) nodeSkew() *Finding {
 	}
 	bytes, containers = bytes/int64(len(peers)), containers/int64(len(peers))
 	switch {
-	case d.uneven(byBytes.Bytes, bytes, d.limits.SkewBytes):
+	case d.uneven(byBytes.Bytes, bytes, d.Limits.SkewBytes):
 		rebalance := "SELECT REBALANCE_CLUSTER()"
 		if cluster.Eon() {
 			rebalance = "SELECT REBALANCE_SHARDS()"
@@ -103,9 +104,9 @@ func (d *diagnosis) nodeSkew() *Finding {
 			Kind: Skew, Severity: Warning, Cause: "bytes",
 			Evidence:    fmt.Sprintf("Node %s holds %s, and the average node %s.", byBytes.Node, term.Size(byBytes.Bytes), term.Size(bytes)),
 			Explanation: "The fullest node sets the pace of every query. If a node was added, rebalance. Otherwise a large table is segmented on a key that spreads badly.",
-			Fix:         vsql(rebalance),
+			Fix:         VSQL(rebalance),
 		}
-	case d.uneven(byContainers.Containers, containers, d.limits.SkewContainers):
+	case d.uneven(byContainers.Containers, containers, d.Limits.SkewContainers):
 		return &Finding{
 			Kind: Skew, Severity: Info, Cause: "containers",
 			Evidence:    fmt.Sprintf("Node %s holds %s, and the average node %s.", byContainers.Node, term.Plural(byContainers.Containers, "container"), term.Count(containers)),

@@ -1,4 +1,5 @@
-package merge
+// Package check says whether a MERGE gets Vertica's optimized plan, and why not.
+package check
 
 import (
 	"context"
@@ -25,50 +26,51 @@ type Obstacle struct {
 	Mend   string `json:"mend,omitempty"` // a statement for the user to weigh, which vtm never runs
 }
 
-const maxMergeColumns = 831
+// MaxColumns is the most that a MERGE target may have.
+const MaxColumns = 831
 
-// obstacles returns what keeps a MERGE on key that names every column from being allowed, or optimized.
-func (t *target) obstacles(key columns) []Obstacle {
+// Obstacles returns what keeps a MERGE on key that names every column from being allowed, or optimized.
+func Obstacles(t *vertica.Definition, key vertica.Columns) []Obstacle {
 	var found []Obstacle
 	alter := "ALTER TABLE " + t.SQL()
-	if !t.constrains(key) {
+	if !t.Declares(key) {
 		constraint := "UNIQUE"
-		if len(t.primary) == 0 {
+		if len(t.Primary) == 0 {
 			constraint = "PRIMARY KEY"
 		}
 		found = append(found, Obstacle{
 			fmt.Sprintf("no PRIMARY KEY or UNIQUE constraint covers exactly the key (%s)", key),
-			fmt.Sprintf("%s ADD %s (%s);", alter, constraint, key.list(""))})
+			fmt.Sprintf("%s ADD %s (%s);", alter, constraint, key.List(""))})
 	}
-	if len(t.columns) > maxMergeColumns {
-		found = append(found, Obstacle{Reason: fmt.Sprintf("the table has %d columns, and MERGE takes at most %d", len(t.columns), maxMergeColumns)})
+	if len(t.Columns) > MaxColumns {
+		found = append(found, Obstacle{Reason: fmt.Sprintf("the table has %d columns, and MERGE takes at most %d", len(t.Columns), MaxColumns)})
 	}
-	for _, c := range t.columns {
+	for _, c := range t.Columns {
 		var is, mend string
 		switch {
-		case c.identity && key.has(c.name):
+		case c.Identity && key.Has(c.Name):
 			is = "is an IDENTITY column, which MERGE may not name and only a new table can do without"
-		case c.identity:
+		case c.Identity:
 			is, mend = "is an IDENTITY column, which MERGE may not name", " DROP COLUMN %s; -- only if nothing needs its values"
-		case c.sequenced():
+		case c.Sequenced():
 			is, mend = "has a sequence as its default, so MERGE may not name it", " ALTER COLUMN %s DROP DEFAULT;"
-		case c.setUsing:
+		case c.SetUsing:
 			is, mend = "is filled by SET USING, so MERGE cannot be trusted to set it", " ALTER COLUMN %s DROP SET USING;"
-		case c.typ.complex(), c.name == "__raw__":
+		case c.Type.Complex(), c.Name == "__raw__":
 			is = "holds complex or flex data, which MERGE does not support"
 		default:
 			continue
 		}
 		if mend != "" {
-			mend = alter + fmt.Sprintf(mend, c.sql())
+			mend = alter + fmt.Sprintf(mend, c.SQL())
 		}
 		found = append(found, Obstacle{fmt.Sprintf("column %s %s", c, is), mend})
 	}
 	return found
 }
 
-// explain asks the server how it would run a MERGE.
-func explain(ctx context.Context, conn *vertica.Conn, merge string) (Plan, []Obstacle, error) {
+// Explain asks the server how it would run a MERGE.
+func Explain(ctx context.Context, conn *vertica.Conn, merge string) (Plan, []Obstacle, error) {
 	var text strings.Builder
 	err := conn.Query(ctx, "EXPLAIN "+merge, func(r *vertica.Row) error {
 		var line string
@@ -77,7 +79,7 @@ func explain(ctx context.Context, conn *vertica.Conn, merge string) (Plan, []Obs
 		return err
 	})
 	switch {
-	case inClass(err, "0A"): // not supported on this table
+	case vertica.InClass(err, "0A"): // not supported on this table
 		return NotOptimized, []Obstacle{{Reason: "the server refuses a MERGE into this table: " + err.Error()}}, nil
 	case err != nil:
 		return UnknownPlan, nil, fmt.Errorf("explaining the MERGE: %w", err)

@@ -1,4 +1,4 @@
-package tm
+package diagnose
 
 import (
 	"fmt"
@@ -7,9 +7,9 @@ import (
 	"github.com/vtm/vtm/storage"
 )
 
-// rowsInView returns the table's rows or, while a down node hides some, those
+// RowsInView returns the table's rows or, while a down node hides some, those
 // of the copy that shows most. noun says which, for a sentence.
-func rowsInView(t *storage.Table) (rows storage.Rows, noun string) {
+func RowsInView(t *storage.Table) (rows storage.Rows, noun string) {
 	if t.Rows != nil {
 		return *t.Rows, "rows"
 	}
@@ -21,23 +21,23 @@ func rowsInView(t *storage.Table) (rows storage.Rows, noun string) {
 	return rows, "rows in view"
 }
 
-func mostVectors(p *storage.Projection) int64 { return p.Most.Vectors }
+func MostVectors(p *storage.Projection) int64 { return p.Most.Vectors }
 
-func (d *diagnosis) tooManyDead(t *storage.Table) bool {
-	rows, _ := rowsInView(t)
-	return rows.DeadShare() >= d.limits.DeadShare
+func (d *Diagnosis) TooManyDead(t *storage.Table) bool {
+	rows, _ := RowsInView(t)
+	return rows.DeadShare() >= d.Limits.DeadShare
 }
 
-func (d *diagnosis) tooManyVectors(t *storage.Table) bool {
-	p := worst(t, mostVectors)
-	return p != nil && p.Most.Vectors > d.limits.DeleteVectors
+func (d *Diagnosis) TooManyVectors(t *storage.Table) bool {
+	p := Worst(t, MostVectors)
+	return p != nil && p.Most.Vectors > d.Limits.DeleteVectors
 }
 
-func (d *diagnosis) deadRows(t *storage.Table) *Finding {
-	if !d.tooManyDead(t) {
+func (d *Diagnosis) deadRows(t *storage.Table) *Finding {
+	if !d.TooManyDead(t) {
 		return nil
 	}
-	rows, noun := rowsInView(t)
+	rows, noun := RowsInView(t)
 	f := &Finding{
 		Kind: DeadRows, Severity: Warning, weight: rows.DeadShare() * float64(t.Bytes),
 		Evidence: fmt.Sprintf("%s of the %s are dead (%s of %s), and %s of those can be purged now.",
@@ -47,9 +47,9 @@ func (d *diagnosis) deadRows(t *storage.Table) *Finding {
 			term.Size(t.PurgeRewrite), term.Size(t.Reclaimable)),
 		Fix: d.maintain(t, "--execute"),
 	}
-	if d.held(t.Usage) {
+	if d.Held(t.Usage) {
 		f.Fix = d.purgeLater(t)
-		if rows.PurgeableShare() < d.limits.DeadShare {
+		if rows.PurgeableShare() < d.Limits.DeadShare {
 			f.Cause = "held"
 			f.Explanation = "Updates and deletes leave the old rows in place, and queries read past them. A purge cannot drop them until the AHM has passed them."
 		}
@@ -57,20 +57,20 @@ func (d *diagnosis) deadRows(t *storage.Table) *Finding {
 	return f
 }
 
-func (d *diagnosis) deleteVectors(t *storage.Table) *Finding {
-	if !d.tooManyVectors(t) {
+func (d *Diagnosis) deleteVectors(t *storage.Table) *Finding {
+	if !d.TooManyVectors(t) {
 		return nil
 	}
-	p := worst(t, mostVectors)
+	p := Worst(t, MostVectors)
 	f := &Finding{
 		Kind: DeleteVectors, Severity: Warning, weight: float64(p.Most.Vectors),
 		Evidence: fmt.Sprintf("Projection %s has %s on one node, and more than %s is too many.",
-			p.Name, term.Plural(p.Most.Vectors, "delete vector"), term.Count(d.limits.DeleteVectors)),
+			p.Name, term.Plural(p.Most.Vectors, "delete vector"), term.Count(d.Limits.DeleteVectors)),
 		Cause:       "small_deletes",
 		Explanation: "Each UPDATE, DELETE or MERGE adds a vector to every container that it touches. Vectors slow queries and recovery, and count towards pushback. Change rows in fewer, larger statements.",
 		Fix:         d.maintain(t, "--execute"),
 	}
-	if d.held(p.Usage) {
+	if d.Held(p.Usage) {
 		f.Fix = d.purgeLater(t)
 	}
 	return f

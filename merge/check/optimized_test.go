@@ -1,8 +1,10 @@
-package merge
+package check
 
 import (
 	"strings"
 	"testing"
+
+	"github.com/vtm/vtm/vertica"
 )
 
 const (
@@ -49,20 +51,20 @@ func FuzzReadPlan(f *testing.F) {
 }
 
 func TestColumnsThatBarMerge(t *testing.T) {
-	id := column{name: "id", typ: parseType("int")}
-	for want, c := range map[string]column{
-		"DROP DEFAULT":   {name: "c", defaultSQL: "nextval('public.seq')"},
-		"DROP SET USING": {name: "c", setUsing: true},
-		"complex":        {name: "c", typ: parseType("array[int8]")},
-		"flex":           {name: "__raw__", typ: parseType("long varbinary(130000)")},
+	id := vertica.Column{Name: "id", Type: vertica.ParseType("int")}
+	for want, c := range map[string]vertica.Column{
+		"DROP DEFAULT":   {Name: "c", Default: "nextval('public.seq')"},
+		"DROP SET USING": {Name: "c", SetUsing: true},
+		"complex":        {Name: "c", Type: vertica.ParseType("array[int8]")},
+		"flex":           {Name: "__raw__", Type: vertica.ParseType("long varbinary(130000)")},
 	} {
-		found := (&target{columns: columns{id, c}, primary: columns{id}}).obstacles(columns{id})
+		found := Obstacles(&vertica.Definition{Columns: vertica.Columns{id, c}, Primary: vertica.Columns{id}}, vertica.Columns{id})
 		if len(found) != 1 || !strings.Contains(found[0].Reason+found[0].Mend, want) {
 			t.Errorf("%s: %+v", want, found)
 		}
 	}
-	harmless := column{name: "c", defaultSQL: "'nextval()'"}
-	if found := (&target{columns: columns{id, harmless}, unique: []columns{{id}}}).obstacles(columns{id}); found != nil {
+	harmless := vertica.Column{Name: "c", Default: "'nextval()'"}
+	if found := Obstacles(&vertica.Definition{Columns: vertica.Columns{id, harmless}, Unique: []vertica.Columns{{id}}}, vertica.Columns{id}); found != nil {
 		t.Errorf("%+v", found)
 	}
 }

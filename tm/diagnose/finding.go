@@ -1,9 +1,6 @@
-// Package tm says what is wrong with a database's storage, and runs the Tuple
-// Mover work that pays: moveout, mergeout and purge, each on a named table,
-// projection or partition.
-//
-// Diagnosis and planning are pure functions of what was read from the server.
-package tm
+// Package diagnose says what is wrong with a database's storage. Findings are pure functions of the evidence that
+// was read from the server, and every threshold is here.
+package diagnose
 
 import (
 	"cmp"
@@ -58,8 +55,8 @@ type Finding struct {
 
 	// weight orders findings of one kind and severity.
 	weight float64
-	// subject names the table for people.
-	subject string
+	// Subject names the table for people.
+	Subject string `json:"-"`
 }
 
 // Evidence is what was read from the server. Any field but Snapshot may be nil,
@@ -81,14 +78,14 @@ type Evidence struct {
 // Diagnose returns the open findings, worst first: at most one for each kind
 // and table.
 func Diagnose(e Evidence, limits Thresholds) []Finding {
-	d := newDiagnosis(e, limits)
+	d := New(e, limits)
 	findings := []Finding{}
 	add := func(t *storage.Table, found ...*Finding) {
 		for _, f := range found {
 			if f != nil {
 				f.Schema, f.Table, f.TableID = t.Schema, t.Name, t.ID
-				if f.subject = "the database"; t.Name != "" {
-					f.subject = e.name(t).String()
+				if f.Subject = "the database"; t.Name != "" {
+					f.Subject = e.TableName(t).String()
 				}
 				findings = append(findings, *f)
 			}
@@ -96,7 +93,7 @@ func Diagnose(e Evidence, limits Thresholds) []Finding {
 	}
 	for i := range e.Snapshot.Tables {
 		t := &e.Snapshot.Tables[i]
-		add(t, d.pushback(t), d.deadRows(t), d.deleteVectors(t), d.ahmHeld(t), d.wosFilling(t), d.skew(t))
+		add(t, d.Pushback(t), d.deadRows(t), d.deleteVectors(t), d.AHMHeld(t), d.wosFilling(t), d.Skew(t))
 	}
 	none := func(kind string) bool {
 		return !slices.ContainsFunc(findings, func(f Finding) bool { return f.Kind == kind })
@@ -137,24 +134,24 @@ func Rank(s *storage.Snapshot, findings []Finding) []*storage.Table {
 	return tables
 }
 
-// diagnosis holds the evidence, and what follows from it for every table.
-type diagnosis struct {
+// Diagnosis holds the evidence, and what follows from it for every table.
+type Diagnosis struct {
 	Evidence
-	limits Thresholds
+	Limits Thresholds
 	// oldest is the longest-running operation on each projection.
 	oldest map[storage.Name]storage.Operation
 	// starved says how the Tuple Mover's pool falls short, if it does.
 	starved string
 	// hold keeps the AHM from the latest deletes, and holdOnDisk from those
 	// that the last good epoch has passed.
-	hold, holdOnDisk hold
+	hold, holdOnDisk Hold
 	wos              wosUse
 	// dataNodes counts the nodes that hold segments, or is 0 while one is missing.
 	dataNodes int64
 }
 
-func newDiagnosis(e Evidence, limits Thresholds) *diagnosis {
-	d := &diagnosis{Evidence: e, limits: limits, oldest: map[storage.Name]storage.Operation{}}
+func New(e Evidence, limits Thresholds) *Diagnosis {
+	d := &Diagnosis{Evidence: e, Limits: limits, oldest: map[storage.Name]storage.Operation{}}
 	for _, o := range e.Running {
 		key := storage.Name{Schema: o.Schema, Name: o.Projection}
 		if seen, ok := d.oldest[key]; !ok || o.Age() > seen.Age() {
@@ -166,20 +163,21 @@ func newDiagnosis(e Evidence, limits Thresholds) *diagnosis {
 	return d
 }
 
-func (e Evidence) name(t *storage.Table) vertica.Table {
+func (e Evidence) TableName(t *storage.Table) vertica.Table {
 	return e.Snapshot.Cluster.TableName(t.Schema, t.Name)
 }
 
-func nameOf(t *storage.Table, p *storage.Projection) storage.Name {
+func NameOf(t *storage.Table, p *storage.Projection) storage.Name {
 	return storage.Name{Schema: t.Schema, Name: p.Name}
 }
 
 // maintain writes a `vtm maintain` command for one table.
 func (e Evidence) maintain(t *storage.Table, flags ...string) string {
-	return strings.Join(append([]string{"vtm maintain", term.ShellWord(e.name(t).String())}, flags...), " ")
+	return strings.Join(append([]string{"vtm maintain", term.ShellWord(e.TableName(t).String())}, flags...), " ")
 }
 
-func vsql(statement string) string {
+// VSQL writes the shell command that runs a statement.
+func VSQL(statement string) string {
 	// Double quotes read better around a statement that holds literals.
 	if strings.ContainsAny(statement, "\"$`\\!") || term.Safe(statement) != statement {
 		return "vsql -c " + term.ShellWord(statement)
@@ -187,8 +185,8 @@ func vsql(statement string) string {
 	return `vsql -c "` + statement + `"`
 }
 
-// worst returns the projection with the highest figure, or nil if there is none.
-func worst[N cmp.Ordered](t *storage.Table, figure func(*storage.Projection) N) *storage.Projection {
+// Worst returns the projection with the highest figure, or nil if there is none.
+func Worst[N cmp.Ordered](t *storage.Table, figure func(*storage.Projection) N) *storage.Projection {
 	var found *storage.Projection
 	for i := range t.Projections {
 		if p := &t.Projections[i]; found == nil || figure(p) > figure(found) {
@@ -196,12 +194,4 @@ func worst[N cmp.Ordered](t *storage.Table, figure func(*storage.Projection) N) 
 		}
 	}
 	return found
-}
-
-// list joins names for a sentence, and stops after three.
-func list(names []string) string {
-	if len(names) > 3 {
-		return strings.Join(names[:3], ", ") + " and " + term.Count(int64(len(names)-3)) + " more"
-	}
-	return strings.Join(names, ", ")
 }

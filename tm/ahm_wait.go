@@ -32,13 +32,13 @@ type AHMStep struct {
 	serves []*Action
 }
 
-// foresee returns the survey to plan rewrites from. That is the storage as it
+// planAfterAHM returns the survey to plan rewrites from. That is the storage as it
 // will be once the AHM has passed every delete, with the step that gets there,
 // if such a step is allowed and some action within the budget would gain by it.
-func (r *run) foresee(ctx context.Context, now *survey) (*survey, *AHMStep, error) {
+func (r *run) planAfterAHM(ctx context.Context, now *survey) (*survey, *AHMStep, error) {
 	held := map[int64]int64{}
 	for t := range now.tables {
-		if now.held(t.Usage) {
+		if now.Held(t.Usage) {
 			held[t.ID] = t.LastDeleteEpoch
 		}
 	}
@@ -77,7 +77,7 @@ func (r *run) foresee(ctx context.Context, now *survey) (*survey, *AHMStep, erro
 		}
 		return now, nil, nil
 	}
-	step.HeldBy = now.holdAt(step.Needed).explanation
+	step.HeldBy = now.HoldAt(step.Needed).Explanation
 	if r.AdvanceAHM {
 		step.EndsHistory = endsHistory(now.Snapshot.Epochs, now.AHMWait)
 	}
@@ -92,8 +92,8 @@ func endsHistory(e storage.Epochs, span *time.Duration) string {
 	return text + ": afterwards no table can be queried at an earlier epoch. That cannot be undone."
 }
 
-// settle waits for the AHM and then advances it, as far as each is allowed and needed.
-func (r *run) settle(ctx context.Context, step *AHMStep) {
+// waitForAHM waits for the AHM and then advances it, as far as each is allowed and needed.
+func (r *run) waitForAHM(ctx context.Context, step *AHMStep) {
 	defer func() { r.say("AHM: %s", step.result()) }()
 	epochs, err := r.awaitAHM(ctx, step)
 	switch {

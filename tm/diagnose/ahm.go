@@ -1,4 +1,4 @@
-package tm
+package diagnose
 
 import (
 	"fmt"
@@ -12,34 +12,34 @@ import (
 
 // What can hold the AHM.
 const (
-	byNode       = "node_down"
-	byProjection = "unrefreshed_projection"
-	byRetention  = "retention"
-	byWOS        = "wos"
-	byInterval   = "interval"
-	byUnknown    = "unknown"
+	ByNode       = "node_down"
+	ByProjection = "unrefreshed_projection"
+	ByRetention  = "retention"
+	ByWOS        = "wos"
+	ByInterval   = "interval"
+	ByUnknown    = "unknown"
 )
 
 // defaultAHMInterval is Vertica's default for AdvanceAHMInterval.
 const defaultAHMInterval = 3 * time.Minute
 
-// hold is what keeps the AHM where it is.
-type hold struct {
-	cause, explanation string
+// Hold is what keeps the AHM where it is.
+type Hold struct {
+	Cause, Explanation string
 	// fix is empty where the remedy is a command on the held table.
 	fix string
-	// fault is false while the AHM does what its settings ask.
-	fault bool
+	// Fault is false while the AHM does what its settings ask.
+	Fault bool
 }
 
-// held says whether some of these deletes are later than the AHM.
-func (e Evidence) held(u storage.Usage) bool { return u.LastDeleteEpoch > e.Snapshot.Epochs.AHM }
+// Held says whether some of these deletes are later than the AHM.
+func (e Evidence) Held(u storage.Usage) bool { return u.LastDeleteEpoch > e.Snapshot.Epochs.AHM }
 
-// heldRows counts the dead rows that a purge would leave, in the copy with most.
-func (e Evidence) heldRows(t *storage.Table) int64 {
+// HeldRows counts the dead rows that a purge would leave, in the copy with most.
+func (e Evidence) HeldRows(t *storage.Table) int64 {
 	var rows int64
 	for _, p := range t.Projections {
-		if e.held(p.Usage) && !p.Aggregate {
+		if e.Held(p.Usage) && !p.Aggregate {
 			rows = max(rows, p.Rows.Deleted-p.Rows.Purgeable)
 		}
 	}
@@ -47,26 +47,26 @@ func (e Evidence) heldRows(t *storage.Table) int64 {
 }
 
 // purgeLater is the command that purges a table once its deletes are purgeable.
-func (d *diagnosis) purgeLater(t *storage.Table) string {
-	if d.hold.cause == byRetention {
+func (d *Diagnosis) purgeLater(t *storage.Table) string {
+	if d.hold.Cause == ByRetention {
 		// This ends history, so the user reads the plan before adding --execute.
 		return d.maintain(t, "--advance-ahm")
 	}
 	return d.maintain(t, "--wait-for-ahm", fmt.Sprintf("%.0fm", 3*d.ahmInterval().Minutes()+1), "--execute")
 }
 
-func (d *diagnosis) ahmInterval() time.Duration {
+func (d *Diagnosis) ahmInterval() time.Duration {
 	if d.Settings == nil || d.Settings.AdvanceAHMInterval == nil {
 		return defaultAHMInterval
 	}
 	return time.Duration(*d.Settings.AdvanceAHMInterval) * time.Second
 }
 
-// ahmHeld reports held rows only where a purge is called for: every table that
+// AHMHeld reports held rows only where a purge is called for: every table that
 // is being written to has a few.
-func (d *diagnosis) ahmHeld(t *storage.Table) *Finding {
-	rows := d.heldRows(t)
-	if rows == 0 || (!d.tooManyDead(t) && !d.tooManyVectors(t)) {
+func (d *Diagnosis) AHMHeld(t *storage.Table) *Finding {
+	rows := d.HeldRows(t)
+	if rows == 0 || (!d.TooManyDead(t) && !d.TooManyVectors(t)) {
 		return nil
 	}
 	f := d.heldFinding(rows, t.LastDeleteEpoch, t.Rows != nil)
@@ -77,24 +77,24 @@ func (d *diagnosis) ahmHeld(t *storage.Table) *Finding {
 }
 
 // ahmStuck reports a fault that holds dead rows before any table has too many.
-func (d *diagnosis) ahmStuck() *Finding {
+func (d *Diagnosis) ahmStuck() *Finding {
 	var rows, last int64
 	whole := true
 	for i := range d.Snapshot.Tables {
 		t := &d.Snapshot.Tables[i]
-		rows, last, whole = rows+d.heldRows(t), max(last, t.LastDeleteEpoch), whole && t.Rows != nil
+		rows, last, whole = rows+d.HeldRows(t), max(last, t.LastDeleteEpoch), whole && t.Rows != nil
 	}
-	if rows == 0 || !d.holdAt(last).fault {
+	if rows == 0 || !d.HoldAt(last).Fault {
 		return nil
 	}
 	return d.heldFinding(rows, last, whole)
 }
 
-func (d *diagnosis) heldFinding(rows, lastDelete int64, whole bool) *Finding {
-	h := d.holdAt(lastDelete)
+func (d *Diagnosis) heldFinding(rows, lastDelete int64, whole bool) *Finding {
+	h := d.HoldAt(lastDelete)
 	f := &Finding{
 		Kind: AHMHeld, Severity: Info, weight: float64(rows),
-		Cause: h.cause, Explanation: h.explanation, Fix: h.fix,
+		Cause: h.Cause, Explanation: h.Explanation, Fix: h.fix,
 		Evidence: fmt.Sprintf("%s cannot be purged yet: the AHM is at epoch %d, and the last delete at %d.",
 			term.Plural(rows, "dead row"), d.Snapshot.Epochs.AHM, lastDelete),
 	}
@@ -104,33 +104,33 @@ func (d *diagnosis) heldFinding(rows, lastDelete int64, whole bool) *Finding {
 	if d.AHMWait != nil && *d.AHMWait >= time.Second {
 		f.Evidence += " The oldest commit after the AHM has waited " + term.Duration(*d.AHMWait) + "."
 	}
-	if h.fault {
+	if h.Fault {
 		f.Severity = Warning
 	}
 	return f
 }
 
-// holdAt says what keeps the AHM from the deletes of this epoch.
-func (d *diagnosis) holdAt(epoch int64) hold {
+// HoldAt says what keeps the AHM from the deletes of this epoch.
+func (d *Diagnosis) HoldAt(epoch int64) Hold {
 	if epoch <= d.Snapshot.Epochs.LastGood {
 		return d.holdOnDisk
 	}
 	return d.hold
 }
 
-func (d *diagnosis) findHold(wos bool) hold {
+func (d *Diagnosis) findHold(wos bool) Hold {
 	cluster, epochs := d.Snapshot.Cluster, d.Snapshot.Epochs
 	retention, kept := d.retention()
-	overdue := d.AHMWait != nil && *d.AHMWait-d.ahmInterval()-d.limits.AHMOverdue > kept
+	overdue := d.AHMWait != nil && *d.AHMWait-d.ahmInterval()-d.Limits.AHMOverdue > kept
 	unrefreshed := d.unrefreshed()
 	missing := cluster.Missing()
 	switch {
 	// An Eon node holds no data of its own, so it is blamed only for a real delay.
 	case len(missing) > 0 && (!cluster.Eon() || overdue):
 		node := cluster.Nodes[slices.IndexFunc(cluster.Nodes, storage.Node.Missing)]
-		return hold{
-			cause: byNode, fault: true,
-			explanation: "The AHM waits for every node to recover, and these are not up: " + list(missing) + ".",
+		return Hold{
+			Cause: ByNode, Fault: true,
+			Explanation: "The AHM waits for every node to recover, and these are not up: " + term.List(missing) + ".",
 			fix:         "admintools -t restart_node -d " + term.ShellWord(cluster.Database) + " -s " + term.ShellWord(node.Address),
 		}
 	case len(unrefreshed) > 0:
@@ -138,34 +138,34 @@ func (d *diagnosis) findHold(wos bool) hold {
 		for i, t := range unrefreshed {
 			names[i] = t.String()
 		}
-		return hold{
-			cause: byProjection, fault: true,
-			explanation: "An out-of-date projection holds the AHM until it is refreshed or dropped. Tables that have one: " + list(names) + ".",
-			fix:         vsql("SELECT REFRESH(" + unrefreshed[0].Arg() + ")"),
+		return Hold{
+			Cause: ByProjection, Fault: true,
+			Explanation: "An out-of-date projection holds the AHM until it is refreshed or dropped. Tables that have one: " + term.List(names) + ".",
+			fix:         VSQL("SELECT REFRESH(" + unrefreshed[0].Arg() + ")"),
 		}
 	case retention != "" && !overdue:
-		return hold{cause: byRetention, explanation: "The retention settings keep this history: " + retention + "."}
+		return Hold{Cause: ByRetention, Explanation: "The retention settings keep this history: " + retention + "."}
 	case wos && epochs.LastGood < epochs.Closed():
-		return hold{
-			cause: byWOS, fault: overdue,
-			explanation: fmt.Sprintf("Data in the WOS keeps the last good epoch at %d, and the AHM cannot pass that before a moveout.", epochs.LastGood),
+		return Hold{
+			Cause: ByWOS, Fault: overdue,
+			Explanation: fmt.Sprintf("Data in the WOS keeps the last good epoch at %d, and the AHM cannot pass that before a moveout.", epochs.LastGood),
 			fix:         "vtm maintain --task moveout --execute",
 		}
 	case overdue:
-		return hold{
-			cause: byUnknown, fault: true,
-			explanation: "The AHM is overdue, and nothing that was read explains it. Look for a running refresh or recovery, and at the last good epoch.",
-			fix:         vsql("SELECT current_epoch, last_good_epoch, ahm_epoch, refresh_epoch FROM v_monitor.system"),
+		return Hold{
+			Cause: ByUnknown, Fault: true,
+			Explanation: "The AHM is overdue, and nothing that was read explains it. Look for a running refresh or recovery, and at the last good epoch.",
+			fix:         VSQL("SELECT current_epoch, last_good_epoch, ahm_epoch, refresh_epoch FROM v_monitor.system"),
 		}
 	case d.Settings == nil:
-		return hold{cause: byUnknown, explanation: "The retention settings were not read. On the defaults, the AHM passes a delete within about three minutes."}
+		return Hold{Cause: ByUnknown, Explanation: "The retention settings were not read. On the defaults, the AHM passes a delete within about three minutes."}
 	}
-	return hold{cause: byInterval, explanation: "Nothing is seen to hold the AHM. It moves every " + term.Duration(d.ahmInterval()) + ", and should pass these deletes when it next does."}
+	return Hold{Cause: ByInterval, Explanation: "Nothing is seen to hold the AHM. It moves every " + term.Duration(d.ahmInterval()) + ", and should pass these deletes when it next does."}
 }
 
 // retention describes the settings that keep history, if any do, and says for
 // how long they can keep it.
-func (d *diagnosis) retention() (string, time.Duration) {
+func (d *Diagnosis) retention() (string, time.Duration) {
 	const forever = time.Duration(1<<63 - 1)
 	if d.Settings == nil {
 		return "", 0
@@ -186,7 +186,7 @@ func (d *diagnosis) retention() (string, time.Duration) {
 	return "HistoryRetentionTime and HistoryRetentionEpochs are both -1, which keeps it for ever", forever
 }
 
-func (d *diagnosis) unrefreshed() []vertica.Table {
+func (d *Diagnosis) unrefreshed() []vertica.Table {
 	var tables []vertica.Table
 	for _, t := range d.Unrefreshed {
 		tables = append(tables, d.Snapshot.Cluster.TableName(t.Schema, t.Name))
@@ -197,7 +197,7 @@ func (d *diagnosis) unrefreshed() []vertica.Table {
 	for i := range d.Snapshot.Tables {
 		t := &d.Snapshot.Tables[i]
 		if slices.ContainsFunc(t.Projections, func(p storage.Projection) bool { return !p.UpToDate }) {
-			tables = append(tables, d.name(t))
+			tables = append(tables, d.TableName(t))
 		}
 	}
 	return tables

@@ -1,4 +1,4 @@
-package tm
+package diagnose
 
 import (
 	"fmt"
@@ -18,7 +18,7 @@ type wosUse struct {
 	bytes int64
 }
 
-func (d *diagnosis) findWOSUse() wosUse {
+func (d *Diagnosis) findWOSUse() wosUse {
 	var use wosUse
 	for _, p := range d.Pools {
 		if p.Name != storage.PoolWOS || p.MaxBytes <= 0 || !d.Snapshot.Cluster.HasWOS {
@@ -32,10 +32,10 @@ func (d *diagnosis) findWOSUse() wosUse {
 	return use
 }
 
-func (d *diagnosis) wosFull() bool { return d.wos.share >= d.limits.WOSShare }
+func (d *Diagnosis) WOSFull() bool { return d.wos.share >= d.Limits.WOSShare }
 
-func (d *diagnosis) wosFilling(t *storage.Table) *Finding {
-	if !d.wosFull() || float64(t.WOSBytes) < wosCulprit*float64(d.wos.bytes) {
+func (d *Diagnosis) wosFilling(t *storage.Table) *Finding {
+	if !d.WOSFull() || float64(t.WOSBytes) < wosCulprit*float64(d.wos.bytes) {
 		return nil
 	}
 	f := d.wosShared()
@@ -45,8 +45,8 @@ func (d *diagnosis) wosFilling(t *storage.Table) *Finding {
 }
 
 // wosShared is the finding for a WOS that no one table fills.
-func (d *diagnosis) wosShared() *Finding {
-	if !d.wosFull() {
+func (d *Diagnosis) wosShared() *Finding {
+	if !d.WOSFull() {
 		return nil
 	}
 	p := d.wos.fullest
