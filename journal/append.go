@@ -26,20 +26,25 @@ const (
 type Run struct {
 	ID          string // shared by every attempt at the same change
 	Attempt     string // this process alone
-	Command     string // merge, update or maintain
+	Command     string // such as merge or maintain
 	Table       vertica.Table
 	Fingerprint string // a digest of the statement and the source, which a resumed run must match
 	Slices      int
 	Plan        string
 }
 
-// Rows counts what became of the rows of a change. Read is the sum of the next four.
+// Rows counts what became of the rows of a change.
+// Read is the sum of Duplicates, Inserted, Updated, Unchanged, Deleted and Rejected.
 type Rows struct {
 	Read       int64 `json:"read"`
 	Duplicates int64 `json:"duplicates"`
 	Inserted   int64 `json:"inserted"`
 	Updated    int64 `json:"updated"`
 	Unchanged  int64 `json:"unchanged"`
+	Deleted    int64 `json:"deleted"`
+	Missing    int64 `json:"missing"` // deleted because a snapshot lacks them, and so never read
+	Rejected   int64 `json:"rejected"`
+	Stale      int64 `json:"stale"` // the part of Duplicates that lost to a newer row of the table
 }
 
 // Add adds other to r.
@@ -49,9 +54,19 @@ func (r *Rows) Add(other Rows) {
 	r.Inserted += other.Inserted
 	r.Updated += other.Updated
 	r.Unchanged += other.Unchanged
+	r.Deleted += other.Deleted
+	r.Missing += other.Missing
+	r.Rejected += other.Rejected
+	r.Stale += other.Stale
 }
 
-// Commit is one slice of a merge or an update.
+// Written is the rows that were added to the table's containers.
+func (r Rows) Written() int64 { return r.Inserted + r.Updated }
+
+// Removed is the stored rows that were marked as deleted. An update marks the old version.
+func (r Rows) Removed() int64 { return r.Updated + r.Deleted + r.Missing }
+
+// Commit is one slice of a change.
 type Commit struct {
 	Slice     int  // from 1
 	Completes bool // no other slice of the run remains
@@ -62,7 +77,7 @@ type Commit struct {
 
 // AppendCommit inserts a slice's row in the open transaction and does not commit, so that the row exists if
 // and only if the slice was applied.
-func (j Journal) AppendCommit(ctx context.Context, conn *vertica.Conn, run Run, c Commit) error {
+func (l *Log) AppendCommit(ctx context.Context, conn *vertica.Conn, run Run, c Commit) error {
 	r := run.row("commit")
 	if c.Completes {
 		r.text("outcome", string(Success))
@@ -75,12 +90,18 @@ func (j Journal) AppendCommit(ctx context.Context, conn *vertica.Conn, run Run, 
 	r.number("rows_updated", c.Rows.Updated)
 	r.number("rows_unchanged", c.Rows.Unchanged)
 	r.number("rows_drained", c.Drained)
-	return j.insert(ctx, conn, r)
+	if l.Format >= 2 {
+		r.number("rows_deleted", c.Rows.Deleted)
+		r.number("rows_missing", c.Rows.Missing)
+		r.number("rows_rejected", c.Rows.Rejected)
+		r.number("rows_stale", c.Rows.Stale)
+	}
+	return l.insert(ctx, conn, r)
 }
 
 // Cost is what an attempt's commits cost the table.
 type Cost struct {
-	WrittenBytes, ContainersAdded, DeleteVectorsAdded, RewriteDebtBytes int64
+	WrittenBytes, ContainersAdded, DeleteVectorsAdded, RewriteDebtBytes, AvoidedBytes int64
 }
 
 // End is an attempt's receipt or its failure.
@@ -91,16 +112,19 @@ type End struct {
 	Took    time.Duration // since this attempt's previous row
 }
 
-// RecordEnd appends the last row of a merge or an update, and commits.
-func (j Journal) RecordEnd(ctx context.Context, conn *vertica.Conn, run Run, e End) error {
+// RecordEnd appends the last row of a change, and commits.
+func (l *Log) RecordEnd(ctx context.Context, conn *vertica.Conn, run Run, e End) error {
 	r := run.end(e.Outcome, e.Err, e.Took)
 	if e.Cost != nil {
 		r.number("written_bytes", e.Cost.WrittenBytes)
 		r.number("containers_added", e.Cost.ContainersAdded)
 		r.number("delete_vectors_added", e.Cost.DeleteVectorsAdded)
 		r.number("rewrite_debt_bytes", e.Cost.RewriteDebtBytes)
+		if l.Format >= 2 {
+			r.number("avoided_bytes", e.Cost.AvoidedBytes)
+		}
 	}
-	return j.record(ctx, conn, r)
+	return l.record(ctx, conn, r)
 }
 
 // Maintenance is one moveout, mergeout or purge.
@@ -114,8 +138,8 @@ type Maintenance struct {
 	RewrittenBytes, ReclaimedBytes *int64 // nil if they were not measured
 }
 
-// RecordMaintenance appends a maintenance run, and commits. The caller has called Check.
-func (j Journal) RecordMaintenance(ctx context.Context, conn *vertica.Conn, m Maintenance) error {
+// RecordMaintenance appends a maintenance run, and commits.
+func (l *Log) RecordMaintenance(ctx context.Context, conn *vertica.Conn, m Maintenance) error {
 	id := NewID()
 	r := Run{ID: id, Attempt: id, Command: "maintain", Table: m.Table}.end(m.Outcome, m.Err, m.Took)
 	r.text("task_name", m.Task)
@@ -125,7 +149,7 @@ func (j Journal) RecordMaintenance(ctx context.Context, conn *vertica.Conn, m Ma
 	if m.ReclaimedBytes != nil {
 		r.number("reclaimed_bytes", *m.ReclaimedBytes)
 	}
-	return j.record(ctx, conn, r)
+	return l.record(ctx, conn, r)
 }
 
 // row is an INSERT's column list and values. What is not set stays NULL.
@@ -146,7 +170,6 @@ func (r *row) text(column, s string) {
 
 func (run Run) row(event string) *row {
 	r := &row{}
-	r.number("format_version", Format)
 	r.set("recorded_at", "CLOCK_TIMESTAMP()")
 	r.set("user_name", "CURRENT_USER")
 	r.text("run_id", run.ID)
@@ -176,21 +199,22 @@ func (run Run) end(outcome Outcome, err error, took time.Duration) *row {
 	return r
 }
 
-func (j Journal) insert(ctx context.Context, conn *vertica.Conn, r *row) error {
-	_, err := conn.Exec(ctx, "INSERT /*+LABEL(vtm_journal)*/ INTO "+j.table()+
+func (l *Log) insert(ctx context.Context, conn *vertica.Conn, r *row) error {
+	r.number("format_version", int64(l.Format))
+	_, err := conn.Exec(ctx, "INSERT /*+LABEL(vtm_journal)*/ INTO "+l.table()+
 		" ("+strings.Join(r.columns, ", ")+") VALUES ("+strings.Join(r.values, ", ")+")")
 	if err != nil {
-		return j.explain("write to", err)
+		return l.explain("write to", err)
 	}
 	return nil
 }
 
-func (j Journal) record(ctx context.Context, conn *vertica.Conn, r *row) error {
-	if err := j.insert(ctx, conn, r); err != nil {
+func (l *Log) record(ctx context.Context, conn *vertica.Conn, r *row) error {
+	if err := l.insert(ctx, conn, r); err != nil {
 		return err
 	}
 	if _, err := conn.Exec(ctx, "COMMIT"); err != nil {
-		return j.explain("commit to", err)
+		return l.explain("commit to", err)
 	}
 	return nil
 }

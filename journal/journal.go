@@ -14,9 +14,9 @@ import (
 	"github.com/vtm/vtm/vertica"
 )
 
-// Format is the version of the rows that this release writes. A later format may add columns and kinds of
-// row, but never drops a column or changes its meaning, so every release can read every older journal.
-const Format = 1
+// Format is the newest format. A format may add columns and kinds of row, but never drops a column or changes
+// its meaning, so every release can read every older journal.
+const Format = 2
 
 var (
 	// ErrMissing means that the journal was never created, or that this account may not see it.
@@ -51,23 +51,34 @@ func (j Journal) Find(ctx context.Context, conn *vertica.Conn) (vertica.Table, e
 	return table, err
 }
 
-// Check returns nil if this release may append to the journal.
-func (j Journal) Check(ctx context.Context, conn *vertica.Conn) error {
-	if _, err := j.Find(ctx, conn); err != nil {
-		return err
+// Log is a journal that this release may append to.
+type Log struct {
+	Journal
+	Table vertica.Table
+	// Format is the journal's own. Rows are written in it, so that older releases go on working until the upgrade.
+	Format int
+}
+
+// Open returns the journal for writing, or ErrMissing, or ErrUnusable.
+func (j Journal) Open(ctx context.Context, conn *vertica.Conn) (*Log, error) {
+	table, err := j.Find(ctx, conn)
+	if err != nil {
+		return nil, err
 	}
 	var newest int64
-	err := conn.QueryRow(ctx, "SELECT /*+LABEL(vtm_journal_format)*/ MAX(format_version) FROM "+j.table(), &newest)
-	switch answer, refused := errors.AsType[*vertica.Error](err); {
-	case refused && answer.State == "42703":
-		return fmt.Errorf("%w: %s has no column format_version, so vtm did not create it", ErrUnusable, j)
+	err = conn.QueryRow(ctx, "SELECT /*+LABEL(vtm_journal_format)*/ MAX(format_version) FROM "+j.table(), &newest)
+	switch {
+	case isMissingColumn(err):
+		return nil, fmt.Errorf("%w: %s has no column format_version, so vtm did not create it", ErrUnusable, j)
 	case err != nil:
-		return j.explain("read", err)
+		return nil, j.explain("read", err)
 	case newest > Format:
-		return fmt.Errorf("%w: %s has format %d and this vtm writes format %d; upgrade vtm", ErrUnusable, j, newest, Format)
+		return nil, fmt.Errorf("%w: %s has format %d and this vtm writes format %d; upgrade vtm", ErrUnusable, j, newest, Format)
 	}
-	return nil
+	return &Log{Journal: j, Table: table, Format: max(1, int(newest))}, nil
 }
+
+func isMissingColumn(err error) bool { return vertica.InClass(err, "42703") }
 
 func (j Journal) explain(verb string, err error) error {
 	if vertica.IsPermissionDenied(err) {

@@ -34,23 +34,34 @@ func end(t *testing.T, conn *vertica.Conn, verb string) error {
 	return err
 }
 
-func TestCheck(t *testing.T) {
+func create(t *testing.T, j journal.Journal, conn *vertica.Conn) *journal.Log {
+	t.Helper()
+	must(t, j.Create(t.Context(), conn))
+	log, err := j.Open(t.Context(), conn)
+	must(t, err)
+	return log
+}
+
+func TestOpen(t *testing.T) {
 	db, j, conn := open(t)
 	for _, missing := range []journal.Journal{j, {Schema: db.Schema + "_none"}} {
-		_, err := missing.Totals(t.Context(), conn)
-		if !errors.Is(err, journal.ErrMissing) || !errors.Is(missing.Check(t.Context(), conn), journal.ErrMissing) {
-			t.Errorf("%s: %v", missing, err)
+		_, totalsErr := missing.Totals(t.Context(), conn)
+		if _, err := missing.Open(t.Context(), conn); !errors.Is(err, journal.ErrMissing) || !errors.Is(totalsErr, journal.ErrMissing) {
+			t.Errorf("%s: %v, %v", missing, err, totalsErr)
 		}
 	}
 	db.Exec("CREATE TABLE " + j.String() + " (miles INT)")
-	if err := j.Check(t.Context(), conn); !errors.Is(err, journal.ErrUnusable) {
+	if _, err := j.Open(t.Context(), conn); !errors.Is(err, journal.ErrUnusable) {
 		t.Errorf("a user's table: %v", err)
 	}
 	db.Exec("DROP TABLE " + j.String())
-	must(t, j.Create(t.Context(), conn), j.Create(t.Context(), conn), j.Check(t.Context(), conn))
+	create(t, j, conn)
+	if log := create(t, j, conn); log.Format != 2 {
+		t.Errorf("format %d", log.Format)
+	}
 
-	db.Exec("INSERT INTO " + j.String() + " (format_version, recorded_at, run_id, attempt_id, command_name, event_name) VALUES (2, NOW(), 'a', 'a', 'init', 'init')")
-	if err := j.Check(t.Context(), conn); !errors.Is(err, journal.ErrUnusable) || !strings.Contains(err.Error(), "upgrade vtm") {
+	db.Exec("INSERT INTO " + j.String() + " (format_version, recorded_at, run_id, attempt_id, command_name, event_name) VALUES (3, NOW(), 'a', 'a', 'init', 'init')")
+	if _, err := j.Open(t.Context(), conn); !errors.Is(err, journal.ErrUnusable) || !strings.Contains(err.Error(), "upgrade vtm") {
 		t.Errorf("a newer format: %v", err)
 	}
 	if totals, err := j.Totals(t.Context(), conn); err != nil || len(totals) != 0 {
@@ -59,19 +70,19 @@ func TestCheck(t *testing.T) {
 }
 
 func TestTotals(t *testing.T) {
-	_, j, conn := open(t)
-	ctx := t.Context()
+	_, place, conn := open(t)
+	ctx, j := t.Context(), create(t, place, conn)
 	run := func(id, command, plan string) journal.Run {
 		return journal.Run{ID: id, Attempt: journal.NewID(), Command: command, Table: table, Slices: 2, Plan: plan}
 	}
 	slice := func(r journal.Run, n int, verb string) error {
-		c := journal.Commit{Slice: n, Completes: n == 2, Took: time.Second, Rows: journal.Rows{Read: 7, Duplicates: 1, Inserted: 1, Updated: 2, Unchanged: 3}}
+		c := journal.Commit{Slice: n, Completes: n == 2, Took: time.Second, Rows: journal.Rows{Read: 16, Duplicates: 1, Inserted: 1, Updated: 2, Unchanged: 3, Deleted: 4, Rejected: 5, Missing: 6}}
 		return errors.Join(j.AppendCommit(ctx, conn, r, c), end(t, conn, verb))
 	}
-	whole, silent, stopped := run("a", "merge", "optimized"), run("b", "merge", "not_optimized"), run("c", "update", "not_optimized")
-	must(t, j.Create(ctx, conn),
+	whole, silent, stopped := run("a", "merge", "optimized"), run("b", "merge", "not_optimized"), run("c", "any later command", "not_optimized")
+	must(t,
 		slice(whole, 1, "COMMIT"), slice(whole, 2, "COMMIT"),
-		j.RecordEnd(ctx, conn, whole, journal.End{Outcome: journal.Success, Cost: &journal.Cost{WrittenBytes: 5_000_000_000}, Took: time.Second}),
+		j.RecordEnd(ctx, conn, whole, journal.End{Outcome: journal.Success, Cost: &journal.Cost{WrittenBytes: 5_000_000_000, AvoidedBytes: 9}, Took: time.Second}),
 		// Its receipt never comes.
 		slice(silent, 2, "COMMIT"), j.RecordEnd(ctx, conn, silent, journal.End{Outcome: journal.Unknown}),
 		slice(stopped, 1, "COMMIT"), slice(stopped, 2, "ROLLBACK"),
@@ -86,7 +97,7 @@ func TestTotals(t *testing.T) {
 	want := []journal.Total{
 		{Schema: table.Schema, Table: table.Name, Duration: 5 * time.Second, LastSuccess: time.Now(),
 			Runs:     map[journal.Outcome]int64{journal.Success: 2, journal.Failed: 0, journal.Refused: 1, journal.Partial: 1},
-			Inserted: 4, Updated: 8, Unchanged: 12, WrittenBytes: 5_000_000_001, NotOptimized: 1},
+			Inserted: 4, Updated: 8, Unchanged: 12, Deleted: 40, Rejected: 20, AvoidedBytes: 9, WrittenBytes: 5_000_000_001, NotOptimized: 1},
 		{Schema: table.Schema, Table: table.Name, Task: "purge", Duration: time.Minute, LastSuccess: time.Now(),
 			Runs: map[journal.Outcome]int64{journal.Success: 1, journal.Failed: 0, journal.Unknown: 1}, RewrittenBytes: 30, ReclaimedBytes: 20},
 	}
@@ -100,14 +111,15 @@ func TestTotals(t *testing.T) {
 }
 
 func TestAppendsDoNotWaitForEachOther(t *testing.T) {
-	db, j, first := open(t)
+	db, place, first := open(t)
+	j := create(t, place, first)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	run := journal.Run{ID: "a", Attempt: "a", Command: "merge", Table: table}
-	must(t, j.Create(ctx, first), j.AppendCommit(ctx, first, run, journal.Commit{Slice: 1}))
+	must(t, j.AppendCommit(ctx, first, run, journal.Commit{Slice: 1}))
 
 	second := db.Connect(vertica.Options{Write: true})
-	must(t, j.Check(ctx, second), j.RecordEnd(ctx, second, run, journal.End{Outcome: journal.Failed}))
+	must(t, j.RecordEnd(ctx, second, run, journal.End{Outcome: journal.Failed}))
 	if done, err := j.Slices(ctx, second, "a"); err != nil || len(done) != 0 {
 		t.Errorf("an uncommitted slice shows: %v, %v", done, err)
 	}
@@ -121,15 +133,22 @@ slice_count INT, merge_plan VARCHAR(32), duration_ms INT, rows_read INT, rows_du
 rows_unchanged INT, rows_drained INT, written_bytes INT, containers_added INT, delete_vectors_added INT, rewrite_debt_bytes INT,
 rewritten_bytes INT, reclaimed_bytes INT)`
 
-func TestFormatOneOpens(t *testing.T) {
+func TestFormatOneOpensAndUpgrades(t *testing.T) {
 	db, j, conn := open(t)
 	db.Exec("CREATE TABLE "+j.String()+" "+formatOne, "INSERT INTO "+j.String()+` VALUES (1, '2026-01-02 03:04:05+00', 'etl', 'r', 'a', 'merge',
 'commit', 'success', NULL, 's', 't', 7, NULL, 'f', 1, 1, 'optimized', 250, 6, 0, 1, 2, 3, 0, NULL, NULL, NULL, NULL, NULL, NULL)`)
 	ctx, run := t.Context(), journal.Run{ID: "n", Attempt: "n", Command: "merge", Table: vertica.Table{ID: 7, Schema: "s", Name: "t"}, Slices: 2}
-	must(t, j.Check(ctx, conn), j.AppendCommit(ctx, conn, run, journal.Commit{Slice: 1}),
-		j.RecordEnd(ctx, conn, run, journal.End{Outcome: journal.Partial, Cost: &journal.Cost{}}))
-	totals, err := j.Totals(ctx, conn)
-	if err != nil || len(totals) != 1 || totals[0].Updated != 2 || totals[0].LastSuccess.Unix() != 1767323045 {
-		t.Errorf("totals %+v, %v", totals, err)
+	for _, format := range []int{1, 2} {
+		log, err := j.Open(ctx, conn)
+		must(t, err)
+		must(t, log.AppendCommit(ctx, conn, run, journal.Commit{Slice: 1, Rows: journal.Rows{Inserted: 10}}),
+			log.RecordEnd(ctx, conn, run, journal.End{Outcome: journal.Partial, Cost: &journal.Cost{AvoidedBytes: 5}}))
+		totals, err := j.Totals(ctx, conn)
+		must(t, err)
+		got := totals[0]
+		if log.Format != format || got.Inserted != int64(1+10*format) || got.AvoidedBytes != int64(5*(format-1)) || got.LastSuccess.Unix() != 1767323045 {
+			t.Errorf("format %d, want %d; totals %+v", log.Format, format, totals)
+		}
+		must(t, log.Upgrade(ctx, conn))
 	}
 }

@@ -115,7 +115,7 @@ func (r *run) apply(ctx context.Context, c change, n int) error {
 	now := time.Now()
 	done.Slice, done.Completes, done.Took = n, len(todo.numbers) == 1, now.Sub(r.logged)
 	if r.journaled {
-		if err := r.opt.Journal.AppendCommit(ctx, r.conn, r.entry, done); err != nil {
+		if err := r.log.AppendCommit(ctx, r.conn, r.entry, done); err != nil {
 			return err
 		}
 	}

@@ -38,6 +38,7 @@ type run struct {
 	target *vertica.Definition
 
 	journaled bool
+	log       *journal.Log
 	entry     journal.Run
 	logged    time.Time // the journal has the run's duration up to here
 
@@ -128,7 +129,7 @@ func (r *run) open(ctx context.Context) error {
 	}
 	r.entry.Table, r.receipt.Target, r.receipt.Table, r.meter = table, table, table.String(), &meter{table: table}
 
-	switch err := r.opt.Journal.Check(ctx, conn); {
+	switch r.log, err = r.opt.Journal.Open(ctx, conn); {
 	case err == nil:
 		r.journaled = true
 		if r.opt.Execute || r.opt.RunID != "" {
@@ -227,7 +228,7 @@ func (r *run) conclude(ctx context.Context, cause error) {
 	r.entry.Plan = string(r.receipt.Plan)
 	err := r.revive(ctx)
 	if err == nil {
-		err = r.opt.Journal.RecordEnd(ctx, r.conn, r.entry, end)
+		err = r.log.RecordEnd(ctx, r.conn, r.entry, end)
 	}
 	if err != nil {
 		r.warn("the journal may lack the end of this run: %v", err)

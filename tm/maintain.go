@@ -76,7 +76,8 @@ type run struct {
 	// halted says why nothing more may start.
 	halted string
 	// journalChecked is false until the first action needs the journal.
-	journalChecked, journalUsable bool
+	journalChecked bool
+	log            *journal.Log
 }
 
 // denial is a task that the account may not run on a table.

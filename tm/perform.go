@@ -197,7 +197,7 @@ func (r *run) account(ctx context.Context, a *Action, before *storage.Measuremen
 
 // record writes to the journal, if there is one. The work stands either way.
 func (r *run) record(ctx context.Context, a *Action, failure error, took time.Duration) {
-	if r.journalChecked && !r.journalUsable {
+	if r.journalChecked && r.log == nil {
 		return
 	}
 	entry := journal.Maintenance{Table: a.table, Task: a.Task, Outcome: journal.Failed, Err: failure, Took: took}
@@ -211,13 +211,13 @@ func (r *run) record(ctx context.Context, a *Action, failure error, took time.Du
 		entry.RewrittenBytes, entry.ReclaimedBytes = &a.Measured.RewrittenBytes, &a.Measured.ReclaimedBytes
 	}
 	err := r.look(ctx, func(ctx context.Context) error {
-		if !r.journalUsable {
-			err := r.Journal.Check(ctx, r.conn)
-			if r.journalChecked, r.journalUsable = !r.conn.Broken(), err == nil; err != nil {
+		if r.log == nil {
+			log, err := r.Journal.Open(ctx, r.conn)
+			if r.journalChecked, r.log = !r.conn.Broken(), log; err != nil {
 				return err
 			}
 		}
-		return r.Journal.RecordMaintenance(ctx, r.conn, entry)
+		return r.log.RecordMaintenance(ctx, r.conn, entry)
 	})
 	if err != nil && !errors.Is(err, journal.ErrMissing) {
 		r.report.warn(fmt.Sprintf("Not recorded in the journal: %v.", err))
