@@ -103,8 +103,8 @@ func TestWithoutTheOptimizedPlan(t *testing.T) {
 	for _, c := range []struct{ name, columns, reason, mend string }{
 		{"no constraint", "k INT, v INT", "no PRIMARY KEY or UNIQUE", `ADD PRIMARY KEY ("k")`},
 		{"another key", "k INT, v INT, p INT DEFAULT 7 PRIMARY KEY", "no PRIMARY KEY or UNIQUE", `ADD UNIQUE ("k")`},
-		{"identity", "k INT UNIQUE, v INT, n IDENTITY(1,1)", "IDENTITY", `DROP COLUMN "n"`},
-		{"sequence", "k INT UNIQUE, v INT, n INT NOT NULL DEFAULT NEXTVAL('$.seq')", "sequence", `ALTER COLUMN "n" DROP DEFAULT`},
+		{"identity", "k INT UNIQUE, v INT, n IDENTITY(1,1)", "IDENTITY", ""},
+		{"sequence", "k INT UNIQUE, v INT, n INT NOT NULL DEFAULT NEXTVAL('$.seq')", "sequence", ""},
 		{"too wide", "k INT PRIMARY KEY, v INT" + wide.String(), "at most 831", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {

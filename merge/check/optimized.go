@@ -24,6 +24,8 @@ const (
 type Obstacle struct {
 	Reason string `json:"reason"`
 	Mend   string `json:"mend,omitempty"` // a statement for the user to weigh, which vtm never runs
+	// ByDesign marks what only another design of the table would change. Nobody should be alerted about it.
+	ByDesign bool `json:"by_design,omitempty"`
 }
 
 // MaxColumns is the most that a MERGE target may have.
@@ -32,41 +34,37 @@ const MaxColumns = 831
 // Obstacles returns what keeps a MERGE on key that names every column from being allowed, or optimized.
 func Obstacles(t *vertica.Definition, key vertica.Columns) []Obstacle {
 	var found []Obstacle
-	alter := "ALTER TABLE " + t.SQL()
-	if !t.Declares(key) {
-		constraint := "UNIQUE"
-		if len(t.Primary) == 0 {
-			constraint = "PRIMARY KEY"
-		}
-		found = append(found, Obstacle{
-			fmt.Sprintf("no PRIMARY KEY or UNIQUE constraint covers exactly the key (%s)", key),
-			fmt.Sprintf("%s ADD %s (%s);", alter, constraint, key.List(""))})
-	}
 	if len(t.Columns) > MaxColumns {
-		found = append(found, Obstacle{Reason: fmt.Sprintf("the table has %d columns, and MERGE takes at most %d", len(t.Columns), MaxColumns)})
+		found = append(found, Obstacle{Reason: fmt.Sprintf("the table has %d columns, and MERGE takes at most %d", len(t.Columns), MaxColumns), ByDesign: true})
 	}
 	for _, c := range t.Columns {
-		var is, mend string
+		var is string
 		switch {
-		case c.Identity && key.Has(c.Name):
-			is = "is an IDENTITY column, which MERGE may not name and only a new table can do without"
 		case c.Identity:
-			is, mend = "is an IDENTITY column, which MERGE may not name", " DROP COLUMN %s; -- only if nothing needs its values"
+			is = "is an IDENTITY column, which MERGE may not name"
 		case c.Sequenced():
-			is, mend = "has a sequence as its default, so MERGE may not name it", " ALTER COLUMN %s DROP DEFAULT;"
+			is = "has a sequence as its default, so MERGE may not name it"
 		case c.SetUsing:
-			is, mend = "is filled by SET USING, so MERGE cannot be trusted to set it", " ALTER COLUMN %s DROP SET USING;"
+			is = "is filled by SET USING, so MERGE cannot be trusted to set it"
 		case c.Type.Complex(), c.Name == "__raw__":
 			is = "holds complex or flex data, which MERGE does not support"
 		default:
 			continue
 		}
-		if mend != "" {
-			mend = alter + fmt.Sprintf(mend, c.SQL())
-		}
-		found = append(found, Obstacle{fmt.Sprintf("column %s %s", c, is), mend})
+		found = append(found, Obstacle{Reason: fmt.Sprintf("column %s %s", c, is), ByDesign: true})
 	}
-	return found
+	if t.Declares(key) {
+		return found
+	}
+	undeclared := Obstacle{Reason: fmt.Sprintf("no PRIMARY KEY or UNIQUE constraint covers exactly the key (%s)", key)}
+	if len(found) == 0 { // otherwise a constraint would gain nothing
+		constraint := "UNIQUE"
+		if len(t.Primary) == 0 {
+			constraint = "PRIMARY KEY"
+		}
+		undeclared.Mend = fmt.Sprintf("ALTER TABLE %s ADD %s (%s);", t.SQL(), constraint, key.List(""))
+	}
+	return append([]Obstacle{undeclared}, found...)
 }
 
 // Explain asks the server how it would run a MERGE.
@@ -80,7 +78,7 @@ func Explain(ctx context.Context, conn *vertica.Conn, merge string) (Plan, []Obs
 	})
 	switch {
 	case vertica.InClass(err, "0A"): // not supported on this table
-		return NotOptimized, []Obstacle{{Reason: "the server refuses a MERGE into this table: " + err.Error()}}, nil
+		return NotOptimized, []Obstacle{{Reason: "the server refuses a MERGE into this table: " + err.Error(), ByDesign: true}}, nil
 	case err != nil:
 		return UnknownPlan, nil, fmt.Errorf("explaining the MERGE: %w", err)
 	}

@@ -53,13 +53,14 @@ func FuzzReadPlan(f *testing.F) {
 func TestColumnsThatBarMerge(t *testing.T) {
 	id := vertica.Column{Name: "id", Type: vertica.ParseType("int")}
 	for want, c := range map[string]vertica.Column{
-		"DROP DEFAULT":   {Name: "c", Default: "nextval('public.seq')"},
-		"DROP SET USING": {Name: "c", SetUsing: true},
-		"complex":        {Name: "c", Type: vertica.ParseType("array[int8]")},
-		"flex":           {Name: "__raw__", Type: vertica.ParseType("long varbinary(130000)")},
+		"IDENTITY":  {Name: "c", Identity: true},
+		"sequence":  {Name: "c", Default: "nextval('public.seq')"},
+		"SET USING": {Name: "c", SetUsing: true},
+		"complex":   {Name: "c", Type: vertica.ParseType("array[int8]")},
+		"flex":      {Name: "__raw__", Type: vertica.ParseType("long varbinary(130000)")},
 	} {
 		found := Obstacles(&vertica.Definition{Columns: vertica.Columns{id, c}, Primary: vertica.Columns{id}}, vertica.Columns{id})
-		if len(found) != 1 || !strings.Contains(found[0].Reason+found[0].Mend, want) {
+		if len(found) != 1 || !strings.Contains(found[0].Reason, want) || found[0].Mend != "" || !found[0].ByDesign {
 			t.Errorf("%s: %+v", want, found)
 		}
 	}

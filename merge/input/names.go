@@ -28,9 +28,11 @@ func newNames(target []Column, opt Options) *names {
 	for _, c := range target {
 		add(&column{Column: c, typ: untyped})
 	}
-	for _, name := range opt.Extra {
+	for i, name := range slices.Concat(opt.Extra, opt.Mentioned) {
 		if n.exact[fold(name)] == nil {
-			n.extra = append(n.extra, name)
+			if i < len(opt.Extra) {
+				n.extra = append(n.extra, name)
+			}
 			add(&column{Column: Column{Name: name}, extra: true, typ: untyped})
 		}
 	}
@@ -120,7 +122,7 @@ func (r *Reader) bind(n *names, headings []string) *Error {
 				mend("--latest-by", "check its spelling")
 		}
 	}
-	if len(r.columns) == len(n.extra) {
+	if !slices.ContainsFunc(r.columns, func(c *column) bool { return !c.extra }) {
 		return refuse("the file has none of the table's columns (%s)", n.targetList())
 	}
 	for _, c := range r.columns {

@@ -40,6 +40,7 @@ type Options struct {
 	Columns     []string // --columns: the fields of a file that has no header
 	Ignore      []string // --ignore-columns: names, or positions such as #3
 	Extra       []string // --latest-by columns that only the file has
+	Mentioned   []string // words of --delete-when: a column of such a name is loaded like one of Extra, if the file has it
 	Null        string   // --null: the marker, in place of the empty field
 	Encoding    string   // --encoding: a WHATWG name; empty is UTF-8
 	DateOrder   string   // --date-order: dmy or mdy
