@@ -58,6 +58,9 @@ func parseOptions(opt Options) (settings, error) {
 	default:
 		return wrong("--decimal-mark", opt.DecimalMark, "point or comma")
 	}
+	if _, err := ParseMap(opt.Map); err != nil {
+		return set, err
+	}
 	if opt.Delimiter != "" {
 		if set.separator = parseSeparator(opt.Delimiter); set.separator == 0 {
 			return wrong("--delimiter", opt.Delimiter, "comma, semicolon, tab, bar or one ASCII character other than a quote")

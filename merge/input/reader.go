@@ -39,6 +39,7 @@ type Column struct {
 type Options struct {
 	Columns     []string // --columns: the fields of a file that has no header
 	Ignore      []string // --ignore-columns: names, or positions such as #3
+	Map         []string // --map: each SOURCE=column, as typed
 	Extra       []string // --latest-by columns that only the file has
 	Mentioned   []string // words of --delete-when: a column of such a name is loaded like one of Extra, if the file has it
 	Null        string   // --null: the marker, in place of the empty field
