@@ -14,7 +14,10 @@ var (
 	tableBytes         = storageFamily.gauge("vtm_table_used_bytes", "storage_containers.used_bytes of all copies, the WOS included.", perTable()...)
 	tableContainers    = storageFamily.gauge("vtm_table_ros_containers", "ROS containers of all copies, from storage_containers.", perTable()...)
 	tableVectors       = storageFamily.gauge("vtm_table_delete_vectors", "Delete vectors of all copies, from delete_vectors.", perTable()...)
-	tableReclaimable   = storageFamily.gauge("vtm_table_reclaimable_bytes", "Estimate: each ROS container's bytes times its purgeable share.", perTable()...)
+	tableDead          = storageFamily.gauge("vtm_table_dead_bytes", "Estimate of the bytes in deleted rows: each ROS container's bytes times its deleted share.", perTable()...)
+	tableReclaimable   = storageFamily.gauge("vtm_table_reclaimable_bytes", "Estimate: the dead bytes that a purge would free now.", perTable()...)
+	tableHeld          = storageFamily.gauge("vtm_table_held_bytes", "Estimate: the dead bytes that cannot be purged until the AHM has passed them.", perTable()...)
+	tablePurgeRewrite  = storageFamily.gauge("vtm_table_purge_rewrite_bytes", "Estimate: what a purge would write now, to free the reclaimable bytes.", perTable()...)
 	tableDebt          = storageFamily.gauge("vtm_table_rewrite_debt_bytes", "Estimate: the live bytes of every ROS container that holds a deleted row.", perTable()...)
 
 	tableLoaded    = storageFamily.counter("vtm_table_loaded_bytes_total", "Bytes of new ROS containers that hold data's first write to disk. A lower bound.", perTable()...)
@@ -72,7 +75,10 @@ func (s *storageSource) writeTableGauges(w *writer) {
 	s.eachTable(w, tableBytes, func(t Table) int64 { return t.Bytes })
 	s.eachTable(w, tableContainers, func(t Table) int64 { return t.Containers })
 	s.eachTable(w, tableVectors, func(t Table) int64 { return t.Vectors })
+	s.eachTable(w, tableDead, func(t Table) int64 { return t.DeadBytes })
 	s.eachTable(w, tableReclaimable, func(t Table) int64 { return t.Reclaimable })
+	s.eachTable(w, tableHeld, func(t Table) int64 { return t.HeldBytes() })
+	s.eachTable(w, tablePurgeRewrite, func(t Table) int64 { return t.PurgeRewrite })
 	s.eachTable(w, tableDebt, func(t Table) int64 { return t.RewriteDebt })
 }
 

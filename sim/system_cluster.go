@@ -26,6 +26,7 @@ var clusterTables = map[string]builder{
 	"epochs":                   {fill: (*listing).epochs, lasting: true},
 	"shards":                   {fill: (*listing).shards},
 	"node_subscriptions":       {fill: (*listing).subscriptions},
+	"subclusters":              {fill: (*listing).subclusters},
 	"disk_storage":             {fill: (*listing).disks},
 	"configuration_parameters": {fill: (*listing).configuration},
 	"resource_pool_status":     {fill: (*listing).poolStatus},
@@ -58,6 +59,16 @@ func (l *listing) allNodes() {
 	for _, n := range l.nodes {
 		l.row(n.name, n.id, choose(n.up(), "UP", "DOWN"), true, false, n.address, "ipv4", n.address, "ipv4",
 			n.path("catalog")+"/Catalog", "PERMANENT", false, "", "", choose(n.up(), l.now().Truncate(time.Minute), n.downSince), timeOrNull(n.downSince))
+	}
+}
+
+// subclusters has rows only in Eon Mode.
+func (l *listing) subclusters() {
+	l.header("subcluster_name node_name is_primary")
+	for _, n := range l.nodes {
+		if l.opt.Eon {
+			l.row("default_subcluster", n.name, true)
+		}
 	}
 }
 

@@ -1,18 +1,12 @@
 package storage
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/vtm/vtm/vertica"
 )
-
-// ErrUnsettled reports a scan whose rows may be incomplete.
-var ErrUnsettled = errors.New("a node changed state, or the account's roles changed, while storage was being read")
 
 // Cluster says which parts of a database are in view.
 type Cluster struct {
@@ -41,6 +35,8 @@ type Node struct {
 	// State is in upper case: UP, DOWN, RECOVERING, STANDBY and others.
 	State                  string
 	Address, ExportAddress string
+	// Subcluster is empty in Enterprise Mode, and before release 9.3.
+	Subcluster string
 	// Secondary marks the nodes of an Eon secondary subcluster. The database is
 	// whole without them, and they are stopped or sandboxed as a matter of routine.
 	Secondary bool
@@ -95,82 +91,6 @@ func (c Cluster) hidden() []string {
 		}
 	}
 	return shards
-}
-
-// ReadCluster reads the database's identity, nodes and shards.
-func ReadCluster(ctx context.Context, conn *vertica.Conn) (Cluster, error) {
-	caps, err := conn.Capabilities(ctx)
-	if err != nil {
-		return Cluster{}, err
-	}
-	c := Cluster{Version: caps.Version.String(), HasWOS: caps.HasWOS()}
-	if c.SeesAll, err = conn.SeesAll(ctx); err != nil {
-		return Cluster{}, err
-	}
-	if caps.HasTable("v_catalog.shards") {
-		if err := c.readShards(ctx, conn); err != nil {
-			return Cluster{}, fmt.Errorf("reading shards: %w", err)
-		}
-	}
-	c.HasNamespaces = caps.HasNamespaces(c.Eon())
-	secondary := "FALSE"
-	if c.Eon() && caps.HasColumn("v_catalog.nodes", "is_primary") {
-		secondary = "NOT n.is_primary"
-	}
-	nodesSQL := `SELECT /*+LABEL(vtm_nodes)*/ d.database_id, d.database_name,
-  EXTRACT(EPOCH FROM CLOCK_TIMESTAMP())::FLOAT,
-  n.node_name, UPPER(n.node_type), UPPER(n.node_state), n.node_address, n.export_address, ` + secondary + `
-FROM v_catalog.nodes n
-CROSS JOIN (SELECT MAX(database_id) AS database_id, MAX(database_name) AS database_name FROM v_catalog.databases) d
-ORDER BY n.node_name`
-	err = conn.Query(ctx, nodesSQL, func(r *vertica.Row) error {
-		var n Node
-		err := r.Scan(&c.ID, &c.Database, &c.Now, &n.Name, &n.Type, &n.State, &n.Address, &n.ExportAddress, &n.Secondary)
-		c.Nodes = append(c.Nodes, n)
-		return err
-	})
-	if err != nil {
-		return Cluster{}, fmt.Errorf("reading nodes: %w", err)
-	}
-	return c, nil
-}
-
-// readShards picks each shard's primary subscriber or, while that one is
-// away, the first that is up.
-func (c *Cluster) readShards(ctx context.Context, conn *vertica.Conn) error {
-	const shardsSQL = `SELECT /*+LABEL(vtm_shards)*/ h.shard_name, s.shard_oid,
-  COALESCE(MIN(CASE WHEN s.is_primary THEN s.serving_node END), MIN(s.serving_node))
-FROM v_catalog.shards h
-LEFT JOIN (
-  SELECT u.shard_name, u.shard_oid, u.is_primary,
-    CASE WHEN UPPER(u.subscription_state) = 'ACTIVE' AND UPPER(n.node_state) = 'UP' THEN u.node_name END AS serving_node
-  FROM v_catalog.node_subscriptions u JOIN v_catalog.nodes n ON n.node_name = u.node_name
-) s ON s.shard_name = h.shard_name
-GROUP BY h.shard_name, s.shard_oid ORDER BY h.shard_name, s.shard_oid`
-	c.Readers = map[string]string{}
-	return conn.Query(ctx, shardsSQL, func(r *vertica.Row) error {
-		var shard, node string
-		var id int64
-		err := r.Scan(&shard, &id, &node)
-		if _, taken := c.Readers[shard]; taken {
-			shard, c.namesakes = fmt.Sprintf("%s#%d", shard, id), append(c.namesakes, id)
-		}
-		c.Readers[shard] = node
-		return err
-	})
-}
-
-// Confirm returns ErrUnsettled unless the same parts are still in view. A node
-// that leaves takes its rows out of the system tables without any error.
-func (c Cluster) Confirm(ctx context.Context, conn *vertica.Conn) error {
-	now, err := ReadCluster(ctx, conn)
-	if err != nil {
-		return err
-	}
-	if now.SeesAll != c.SeesAll || !slices.Equal(now.Nodes, c.Nodes) || !maps.Equal(now.Readers, c.Readers) {
-		return ErrUnsettled
-	}
-	return nil
 }
 
 // countedSQL is true for the rows of storage_containers c that count: those of

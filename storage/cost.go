@@ -16,16 +16,19 @@ type Measurement struct {
 
 // Measure reads one table. It runs only SELECTs, so it commits nothing.
 func Measure(ctx context.Context, conn *vertica.Conn, tableID int64) (*Measurement, error) {
-	s, err := Read(ctx, conn, tableID)
+	s, confirm, err := readUnconfirmed(ctx, conn, []int64{tableID})
 	if err != nil {
+		return nil, err
+	}
+	sets, err := readSets(ctx, conn, s.Cluster, new(Ledger).changed(s))
+	if err != nil {
+		return nil, err
+	}
+	if err := confirm(ctx, conn); err != nil {
 		return nil, err
 	}
 	if len(s.Tables) == 0 {
 		return nil, errors.New("the table is not in the catalog any more, or is temporary")
-	}
-	sets, err := new(Ledger).fetch(ctx, conn, s)
-	if err != nil {
-		return nil, err
 	}
 	return &Measurement{Snapshot: s, Table: &s.Tables[0], sets: sets}, nil
 }
@@ -56,7 +59,7 @@ func Between(before, after *Measurement) Cost {
 		Net: Usage{
 			Bytes: a.Bytes - b.Bytes, WOSBytes: a.WOSBytes - b.WOSBytes,
 			Containers: a.Containers - b.Containers, Vectors: a.Vectors - b.Vectors,
-			Reclaimable: a.Reclaimable - b.Reclaimable, RewriteDebt: a.RewriteDebt - b.RewriteDebt,
+			DeadBytes: a.DeadBytes - b.DeadBytes, Reclaimable: a.Reclaimable - b.Reclaimable, RewriteDebt: a.RewriteDebt - b.RewriteDebt,
 			PurgeRewrite: a.PurgeRewrite - b.PurgeRewrite,
 		},
 		Comparable: before.Snapshot.Cluster.countedSQL() == after.Snapshot.Cluster.countedSQL(),

@@ -54,14 +54,19 @@ type rowCounts struct{ moved, purged int64 }
 // update, and returns what was written meanwhile, by table id. After an error,
 // ErrUnsettled included, the ledger is unchanged and the next update catches up.
 func (l *Ledger) Update(ctx context.Context, conn *vertica.Conn, s *Snapshot) (map[int64]Flow, error) {
-	fresh, err := l.fetch(ctx, conn, s)
+	changed := l.changed(s)
+	fresh, err := readSets(ctx, conn, s.Cluster, changed)
+	if err == nil && len(changed) > 0 {
+		err = s.Cluster.Confirm(ctx, conn)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return l.apply(s, fresh), nil
 }
 
-func (l *Ledger) fetch(ctx context.Context, conn *vertica.Conn, s *Snapshot) (map[int64]*set, error) {
+// changed lists the projections whose containers must be read again.
+func (l *Ledger) changed(s *Snapshot) []*Projection {
 	continues, hidden := l.continues(s), s.Cluster.hidden()
 	var changed []*Projection
 	for i := range s.Tables {
@@ -72,14 +77,7 @@ func (l *Ledger) fetch(ctx context.Context, conn *vertica.Conn, s *Snapshot) (ma
 			}
 		}
 	}
-	if len(changed) == 0 {
-		return nil, nil
-	}
-	fresh, err := readSets(ctx, conn, s.Cluster, changed)
-	if err != nil {
-		return nil, err
-	}
-	return fresh, s.Cluster.Confirm(ctx, conn)
+	return changed
 }
 
 // continues is false for a first snapshot, another database, or a restored one.

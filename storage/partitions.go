@@ -93,7 +93,7 @@ func ReadPartitions(ctx context.Context, conn *vertica.Conn, cluster Cluster, ah
 	partitionsSQL := fmt.Sprintf(`SELECT /*+LABEL(vtm_partitions)*/ table_id, partition_key, MAX(n_keys),
   MAX(CASE WHEN has_rows THEN live_rows END)::INT, MAX(CASE WHEN has_rows THEN deleted_rows END)::INT,
   MAX(CASE WHEN has_rows THEN purgeable_rows END)::INT,
-  SUM(used_bytes)::INT, SUM(containers)::INT, SUM(vectors)::INT, SUM(reclaimable)::INT, SUM(debt)::INT,
+  SUM(used_bytes)::INT, SUM(containers)::INT, SUM(vectors)::INT, SUM(dead_bytes)::INT, SUM(reclaimable)::INT, SUM(debt)::INT,
   SUM(purge_rewrite)::INT, MAX(last_delete), SUM(call_rewrite)::INT, SUM(call_reclaim)::INT
 FROM (
   SELECT p.table_id, p.has_rows, n.partition_key, MAX(n.n_keys) AS n_keys,
@@ -101,17 +101,17 @@ FROM (
     CASE WHEN %[1]s THEN SUM(n.deleted_rows) ELSE MAX(n.deleted_rows) END AS deleted_rows,
     CASE WHEN %[1]s THEN SUM(n.purgeable_rows) ELSE MAX(n.purgeable_rows) END AS purgeable_rows,
     SUM(n.used_bytes) AS used_bytes, SUM(n.containers) AS containers, SUM(n.vectors) AS vectors,
-    SUM(n.reclaimable) AS reclaimable, SUM(n.debt) AS debt, SUM(n.purge_rewrite) AS purge_rewrite,
+    SUM(n.dead_bytes) AS dead_bytes, SUM(n.reclaimable) AS reclaimable, SUM(n.debt) AS debt, SUM(n.purge_rewrite) AS purge_rewrite,
     MAX(n.last_delete) AS last_delete, SUM(n.call_rewrite) AS call_rewrite, SUM(n.call_reclaim) AS call_reclaim
   FROM (
     SELECT projection_id, node_name, partition_key, MAX(n_keys) AS n_keys,
       SUM(own * (total_rows - deleted_rows)) AS live_rows, SUM(own * deleted_rows) AS deleted_rows, SUM(own * purgeable_rows) AS purgeable_rows,
       SUM(own * used_bytes) AS used_bytes, SUM(own) AS containers, SUM(own * vectors) AS vectors,
-      SUM(own * reclaimable) AS reclaimable, SUM(own * debt) AS debt, SUM(own * purge_rewrite) AS purge_rewrite,
+      SUM(own * dead_bytes) AS dead_bytes, SUM(own * reclaimable) AS reclaimable, SUM(own * debt) AS debt, SUM(own * purge_rewrite) AS purge_rewrite,
       MAX(own * last_delete) AS last_delete, SUM(purge_rewrite) AS call_rewrite, SUM(reclaimable) AS call_reclaim
     FROM (
       SELECT x.projection_id, x.node_name, x.total_rows, x.deleted_rows, x.purgeable_rows, x.used_bytes, x.vectors,
-        x.reclaimable, x.debt, x.purge_rewrite, x.last_delete, a.partition_key, a.n_keys,
+        x.dead_bytes, x.reclaimable, x.debt, x.purge_rewrite, x.last_delete, a.partition_key, a.n_keys,
         CASE WHEN COALESCE(a.is_first, TRUE) THEN 1 ELSE 0 END AS own
       FROM (%[2]s) x
       LEFT JOIN (%[3]s) a ON a.node_name = x.node_name AND a.projection_id = x.projection_id AND a.storage_oid = x.storage_oid
@@ -128,7 +128,7 @@ ORDER BY table_id, partition_key`, inParts, containersSQL(cluster, ahm, tableIDs
 		var id int64
 		var p Partition
 		err := r.Scan(&id, &p.Key, &p.Keys, &p.Rows.Live, &p.Rows.Deleted, &p.Rows.Purgeable,
-			&p.Bytes, &p.Containers, &p.Vectors, &p.Reclaimable, &p.RewriteDebt, &p.PurgeRewrite, &p.LastDeleteEpoch,
+			&p.Bytes, &p.Containers, &p.Vectors, &p.DeadBytes, &p.Reclaimable, &p.RewriteDebt, &p.PurgeRewrite, &p.LastDeleteEpoch,
 			&p.Purge.Rewrite, &p.Purge.Reclaim)
 		partitions[id] = append(partitions[id], p)
 		return err

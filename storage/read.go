@@ -14,19 +14,57 @@ import (
 // Read takes a snapshot of the tables with these ids, or of all tables. It
 // fetches one row for each projection, and none for each container.
 func Read(ctx context.Context, conn *vertica.Conn, tableIDs ...int64) (*Snapshot, error) {
-	cluster, err := ReadCluster(ctx, conn)
+	s, confirm, err := readUnconfirmed(ctx, conn, tableIDs)
+	if err == nil {
+		err = confirm(ctx, conn)
+	}
 	if err != nil {
 		return nil, err
 	}
-	epochs, err := ReadEpochs(ctx, conn)
-	if err != nil {
-		return nil, err
+	return s, nil
+}
+
+// readUnconfirmed leaves the check that the same parts are still in view to
+// the caller, who may have more to read first.
+//
+// Asking for the roles takes two statements. A read of given tables goes by the
+// session's last answer, and asks again only if it finds a table without
+// storage, which is how the loss of a role would show.
+func readUnconfirmed(ctx context.Context, conn *vertica.Conn, tableIDs []int64) (s *Snapshot, confirm func(context.Context, *vertica.Conn) error, err error) {
+	seesAll, remembered := conn.SawAll()
+	if remembered = remembered && len(tableIDs) > 0; !remembered {
+		if seesAll, err = conn.SeesAll(ctx); err != nil {
+			return nil, nil, err
+		}
 	}
-	return ReadTables(ctx, conn, cluster, epochs, tableIDs...)
+	var epochs Epochs
+	cluster, err := readNodes(ctx, conn, seesAll, &epochs)
+	if err != nil {
+		return nil, nil, err
+	}
+	if s, err = readTables(ctx, conn, cluster, epochs, tableIDs); err != nil {
+		return nil, nil, err
+	}
+	empty := func(id int64) bool { return s.Table(id) == nil || s.Table(id).Bytes == 0 }
+	if len(tableIDs) == 0 || remembered && seesAll && slices.ContainsFunc(tableIDs, empty) {
+		return s, cluster.Confirm, nil
+	}
+	return s, cluster.confirmNodes, nil
 }
 
 // ReadTables is Read for a caller that has just read the cluster and the epochs.
 func ReadTables(ctx context.Context, conn *vertica.Conn, cluster Cluster, epochs Epochs, tableIDs ...int64) (*Snapshot, error) {
+	s, err := readTables(ctx, conn, cluster, epochs, tableIDs)
+	if err == nil {
+		err = cluster.Confirm(ctx, conn)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func readTables(ctx context.Context, conn *vertica.Conn, cluster Cluster, epochs Epochs, tableIDs []int64) (*Snapshot, error) {
 	caps, err := conn.Capabilities(ctx)
 	if err != nil {
 		return nil, err
@@ -40,7 +78,7 @@ func ReadTables(ctx context.Context, conn *vertica.Conn, cluster Cluster, epochs
 		err := r.Scan(&t.ID, &t.Schema, &t.Name, &t.Owner, &t.Partitioned,
 			&p.ID, &p.Name, &p.BaseName, &p.Segmented, &p.Super, &p.Aggregate, &p.UpToDate, &reachable,
 			&p.Rows.Live, &p.Rows.Deleted, &p.Rows.Purgeable, &p.Rows.WOS,
-			&p.Bytes, &p.WOSBytes, &p.Containers, &p.Vectors, &p.Reclaimable, &p.RewriteDebt, &p.PurgeRewrite, &p.LastDeleteEpoch,
+			&p.Bytes, &p.WOSBytes, &p.Containers, &p.Vectors, &p.DeadBytes, &p.Reclaimable, &p.RewriteDebt, &p.PurgeRewrite, &p.LastDeleteEpoch,
 			&p.Most.Containers, &p.Most.Vectors, &p.Most.Bytes, &p.Load, &p.fingerprint.count, &p.fingerprint.sum)
 		if err != nil {
 			return err
@@ -59,9 +97,6 @@ func ReadTables(ctx context.Context, conn *vertica.Conn, cluster Cluster, epochs
 	if err != nil {
 		return nil, fmt.Errorf("reading storage: %w", err)
 	}
-	if err := cluster.Confirm(ctx, conn); err != nil {
-		return nil, err
-	}
 	for i := range s.Tables {
 		s.Tables[i].sumProjections()
 	}
@@ -74,14 +109,14 @@ func ReadTables(ctx context.Context, conn *vertica.Conn, cluster Cluster, epochs
 // containersSQL has a row for each container on each node, with its delete
 // vectors. Columns: projection_id, node_name, storage_oid, counted, wos,
 // total_rows, deleted_rows, purgeable_rows, used_bytes, vectors, last_delete,
-// print, and the estimates reclaimable, debt and purge_rewrite.
+// print, and the estimates dead_bytes, reclaimable, debt and purge_rewrite.
 //
 // Vectors count up to the container's own deleted_row_count, because a delete
 // can commit between the scans of the two tables.
 func containersSQL(cluster Cluster, ahm int64, tableIDs []int64) string {
 	return fmt.Sprintf(`SELECT k.projection_id, k.node_name, k.storage_oid, k.counted, k.wos, k.total_rows, k.deleted_rows,
       k.purgeable_rows, k.used_bytes, k.vectors, k.last_delete, k.print,
-      k.row_bytes * k.purgeable_rows AS reclaimable,
+      k.row_bytes * k.deleted_rows AS dead_bytes, k.row_bytes * k.purgeable_rows AS reclaimable,
       CASE WHEN k.deleted_rows > 0 THEN k.row_bytes * (k.total_rows - k.deleted_rows) END AS debt,
       CASE WHEN k.purgeable_rows > 0 THEN k.row_bytes * (k.total_rows - k.purgeable_rows) END AS purge_rewrite
     FROM (
@@ -96,10 +131,10 @@ func containersSQL(cluster Cluster, ahm int64, tableIDs []int64) string {
       LEFT JOIN (
         SELECT node_name, projection_name, storage_oid, COUNT(*) AS vectors, MAX(end_epoch) AS last_delete,
           SUM(CASE WHEN end_epoch <= (%[4]d) THEN deleted_row_count END) AS purgeable_rows
-        FROM v_monitor.delete_vectors GROUP BY node_name, projection_name, storage_oid
+        FROM v_monitor.delete_vectors WHERE %[6]s GROUP BY node_name, projection_name, storage_oid
       ) v ON v.node_name = c.node_name AND v.storage_oid = c.storage_oid AND v.projection_name = c.projection_name
       WHERE %[5]s
-    ) k`, cluster.countedSQL(), cluster.wosSQL(), printSQL, ahm, ofTablesSQL("c.projection_id", tableIDs))
+    ) k`, cluster.countedSQL(), cluster.wosSQL(), printSQL, ahm, ofTablesSQL("c.projection_id", tableIDs), cluster.vectorsOfTablesSQL(tableIDs))
 }
 
 // tablesSQL sums containersSQL by projection and node, then by projection.
@@ -123,7 +158,7 @@ func tablesSQL(caps *vertica.Capabilities, cluster Cluster, ahm int64, tableIDs 
   (CASE WHEN %[1]s THEN s.sum_purgeable ELSE s.max_purgeable END)::INT,
   (CASE WHEN %[1]s THEN s.sum_wos ELSE s.max_wos END)::INT,
   s.used_bytes::INT, s.wos_bytes::INT, s.containers::INT, s.vectors::INT,
-  s.reclaimable::INT, s.debt::INT, s.purge_rewrite::INT, s.last_delete,
+  s.dead_bytes::INT, s.reclaimable::INT, s.debt::INT, s.purge_rewrite::INT, s.last_delete,
   s.most_containers::INT, s.most_vectors::INT, s.most_bytes::INT, s.worst_load::FLOAT, s.prints::INT, s.print_sum::INT
 FROM v_catalog.tables t
 LEFT JOIN (
@@ -140,7 +175,7 @@ LEFT JOIN (
     SUM(n.live_rows) AS sum_live, SUM(n.deleted_rows) AS sum_deleted, SUM(n.purgeable_rows) AS sum_purgeable, SUM(n.wos_rows) AS sum_wos,
     MAX(n.live_rows) AS max_live, MAX(n.deleted_rows) AS max_deleted, MAX(n.purgeable_rows) AS max_purgeable, MAX(n.wos_rows) AS max_wos,
     SUM(n.used_bytes) AS used_bytes, SUM(n.wos_bytes) AS wos_bytes, SUM(n.containers) AS containers, SUM(n.vectors) AS vectors,
-    SUM(n.reclaimable) AS reclaimable, SUM(n.debt) AS debt, SUM(n.purge_rewrite) AS purge_rewrite, MAX(n.last_delete) AS last_delete,
+    SUM(n.dead_bytes) AS dead_bytes, SUM(n.reclaimable) AS reclaimable, SUM(n.debt) AS debt, SUM(n.purge_rewrite) AS purge_rewrite, MAX(n.last_delete) AS last_delete,
     MAX(n.node_containers) AS most_containers, MAX(n.node_vectors) AS most_vectors, MAX(n.node_bytes) AS most_bytes,
     MAX(n.node_containers + n.node_vectors::FLOAT / CASE WHEN w.width > 1 THEN w.width ELSE 1 END) AS worst_load,
     SUM(n.prints) AS prints, SUM(n.print_sum) AS print_sum
@@ -155,6 +190,7 @@ LEFT JOIN (
       SUM(CASE WHEN counted AND wos THEN used_bytes END) AS wos_bytes,
       SUM(CASE WHEN counted AND NOT wos THEN 1 END) AS containers,
       SUM(CASE WHEN counted THEN vectors END) AS vectors,
+      SUM(CASE WHEN counted THEN dead_bytes END) AS dead_bytes,
       SUM(CASE WHEN counted THEN reclaimable END) AS reclaimable,
       SUM(CASE WHEN counted THEN debt END) AS debt,
       SUM(CASE WHEN counted THEN purge_rewrite END) AS purge_rewrite,
@@ -195,4 +231,20 @@ func ofTablesSQL(column string, tableIDs []int64) string {
 		return "TRUE"
 	}
 	return column + " IN (SELECT projection_id FROM v_catalog.projections WHERE " + amongSQL("anchor_table_id", tableIDs) + ")"
+}
+
+// vectorsOfTablesSQL is true for the rows of delete_vectors that belong to these
+// tables, and everywhere if there are none. That table has names and no ids.
+// It is not confirmed that projections spells a namespace's schema as it does,
+// so such schemas all pass, and the join on storage_oid sorts them out.
+func (c Cluster) vectorsOfTablesSQL(tableIDs []int64) string {
+	if len(tableIDs) == 0 {
+		return "TRUE"
+	}
+	theirs := " FROM v_catalog.projections WHERE " + amongSQL("anchor_table_id", tableIDs) + ")"
+	schemas := "schema_name IN (SELECT projection_schema"
+	if c.HasNamespaces {
+		schemas = "CASE WHEN schema_name LIKE '%.%' THEN '' ELSE schema_name END IN (SELECT '' UNION ALL SELECT projection_schema"
+	}
+	return "projection_name IN (SELECT projection_name" + theirs + " AND " + schemas + theirs
 }

@@ -96,10 +96,13 @@ type Usage struct {
 	// Containers counts ROS containers only.
 	Containers int64
 	Vectors    int64
-	// Reclaimable is an estimate: each container's bytes times its purgeable share.
+	// DeadBytes is an estimate of the bytes in deleted rows: each container's
+	// bytes times its deleted share. It is Reclaimable plus HeldBytes.
+	DeadBytes int64
+	// Reclaimable is the part of DeadBytes that a purge would free now.
 	Reclaimable int64
 	// RewriteDebt is an estimate: the live bytes of every container that holds
-	// a deleted row.
+	// a deleted row. A purge that waits for the AHM writes this, and frees DeadBytes.
 	RewriteDebt int64
 	// PurgeRewrite is an estimate of what a purge would write now: the bytes
 	// that stay, of every container that holds a purgeable row.
@@ -109,12 +112,17 @@ type Usage struct {
 	LastDeleteEpoch int64
 }
 
+// HeldBytes is the part of DeadBytes that no purge can free until the AHM has
+// passed the deletes.
+func (u Usage) HeldBytes() int64 { return u.DeadBytes - u.Reclaimable }
+
 // Add sums other into u.
 func (u *Usage) Add(other Usage) {
 	u.Bytes += other.Bytes
 	u.WOSBytes += other.WOSBytes
 	u.Containers += other.Containers
 	u.Vectors += other.Vectors
+	u.DeadBytes += other.DeadBytes
 	u.Reclaimable += other.Reclaimable
 	u.RewriteDebt += other.RewriteDebt
 	u.PurgeRewrite += other.PurgeRewrite

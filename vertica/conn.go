@@ -33,6 +33,7 @@ type Conn struct {
 	driver driver.Conn // nil once closed
 
 	capabilities *Capabilities
+	sawAll       *bool  // the last answer of SeesAll
 	seeingRoles  string // enabled roles that are known to see all, through another role
 }
 

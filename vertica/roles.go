@@ -14,6 +14,17 @@ import (
 // HAS_ROLE knows of grants through other roles and of revokes, but not what is
 // enabled. SHOW knows what is enabled, but not what those roles hold.
 func (c *Conn) SeesAll(ctx context.Context) (bool, error) {
+	sees, err := c.askSeesAll(ctx)
+	if err == nil {
+		c.sawAll = &sees
+	}
+	return sees, err
+}
+
+// SawAll returns the last answer of SeesAll, and false if there has been none.
+func (c *Conn) SawAll() (sees, known bool) { return c.sawAll != nil && *c.sawAll, c.sawAll != nil }
+
+func (c *Conn) askSeesAll(ctx context.Context) (bool, error) {
 	var monitor, superuser, admin bool
 	err := c.QueryRow(ctx, "SELECT /*+LABEL(vtm_roles)*/ HAS_ROLE('sysmonitor'), HAS_ROLE('pseudosuperuser'), HAS_ROLE('dbadmin')",
 		&monitor, &superuser, &admin)
