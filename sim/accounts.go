@@ -235,7 +235,11 @@ func (st *statement) grantTargets(g *dialect.Grant) (targets []grants) {
 				targets = append(targets, t.grants)
 			}
 		default:
-			t, _ := st.lookUp(name, st.searchPath)
+			t, system := st.lookUp(name, st.searchPath)
+			if system != nil && system.Name == "access_policy" {
+				st.requireSuperuser("grant a system table")
+				return append(targets, st.policyReaders)
+			}
 			if t == nil {
 				st.missing(name, sqlerr.NoRelation, "Relation")
 			}

@@ -21,6 +21,8 @@ type catalog struct {
 	accounts map[string]*account
 	schemas  map[string]*schema
 	tables   []*table // and views, of every schema and session, oldest first
+
+	policyReaders grants // of v_catalog.access_policy
 }
 
 type schema struct {
@@ -44,6 +46,7 @@ type table struct {
 	view    *view
 
 	constraints []*constraint
+	policies    []policy
 	partition   dialect.Partition
 	projections []*projection
 	temporary   bool
@@ -80,10 +83,12 @@ type view struct {
 	query  *dialect.Query
 	text   string
 	author reader
+	reads  []*table // the tables and views that the query names
 }
 
 func (s *Server) initCatalog() {
 	s.initAccounts()
+	s.policyReaders = grants{}
 	public := newSchema(s.nextOID(), "public", s.accounts[adminName])
 	public.grants[grant{s.accounts["public"], "USAGE"}] = true
 	s.schemas = map[string]*schema{"public": public}

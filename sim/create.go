@@ -210,12 +210,20 @@ func (st *statement) createAs(t *table, def *dialect.CreateTable) {
 func (st *statement) createView(def *dialect.CreateView) {
 	in := st.home(def.Name)
 	shape := &table{}
-	st.addResultColumns(shape, st.checker().Query(def.Query), def.Columns)
+	var reads []*table
+	env := st.env()
+	env.DryRun, env.Resolve = true, func(name dialect.Name) translate.Relation {
+		if named, _ := st.lookUp(name, st.searchPath); named != nil && !slices.Contains(reads, named) {
+			reads = append(reads, named)
+		}
+		return st.relation(name, st.reader())
+	}
+	st.addResultColumns(shape, translate.New(env).Query(def.Query), def.Columns)
 	if old := in.tables[dialect.Fold(def.Name.Object)]; old != nil && old.view != nil && def.Replace {
 		st.requireOwner(old)
 		st.dropTable(old)
 	}
 	t := st.newTable(in, def.Name.Object)
-	t.columns, t.view = shape.columns, &view{query: def.Query, text: st.Text, author: st.reader()}
+	t.columns, t.view = shape.columns, &view{query: def.Query, text: st.Text, author: st.reader(), reads: reads}
 	st.enter(t)
 }

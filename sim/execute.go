@@ -96,6 +96,8 @@ func (st *statement) define() {
 		st.createView(node)
 	case *dialect.CreateProjection:
 		st.createProjection(node)
+	case *dialect.CreatePolicy:
+		st.createPolicy(node)
 	case *dialect.CreateSequence:
 		st.createSequence(node)
 	case *dialect.AlterTable:
@@ -189,7 +191,7 @@ func (st *statement) relation(name dialect.Name, as reader) translate.Relation {
 	st.impure = true
 	if t.view == nil {
 		st.read = append(st.read, t)
-		return st.stored(t)
+		return st.policed(t)
 	}
 	return translate.Relation{Schema: t.schema.name, Name: t.name, Columns: t.shape(), View: t.view.query,
 		Resolve: func(name dialect.Name) translate.Relation { return st.relation(name, t.view.author) }}

@@ -104,6 +104,8 @@ func (st *statement) sessionFunction(name string) serverFunction {
 		return serverFunction{Min: 1, Max: 1, Result: intType, Volatile: true, Call: func(args []string) any {
 			return st.nextValue(st.sequence(parseName(args[0])))
 		}}
+	case "ENABLED_ROLE":
+		return serverFunction{Min: 1, Max: 1, Result: boolType, Call: func(args []string) any { return st.reader().actsAs(st.role(args[0])) }}
 	case "HAS_ROLE":
 		return meta(boolType, 1, 2, st.hasRole)
 	}

@@ -12,6 +12,8 @@ var catalogTables = map[string]builder{
 	"schemata":           {fill: (*listing).schemata},
 	"tables":             {fill: (*listing).userTables, lasting: true},
 	"views":              {fill: (*listing).views},
+	"view_tables":        {fill: (*listing).viewTables},
+	"access_policy":      {fill: (*listing).accessPolicies},
 	"columns":            {fill: (*listing).userColumns, lasting: true},
 	"table_constraints":  {fill: (*listing).tableConstraints},
 	"constraint_columns": {fill: (*listing).constraintColumns},
@@ -66,6 +68,19 @@ func (l *listing) views() {
 	for _, t := range l.tables {
 		if t.view != nil && l.sees(t) {
 			l.row(t.schema.id, t.schema.name, t.id, t.name, t.owner.id, t.owner.name, t.view.text, false, t.created, false)
+		}
+	}
+}
+
+// viewTables does not go through nested views, which is the less helpful reading of the manual.
+func (l *listing) viewTables() {
+	l.header("table_id table_schema table_name reference_table_id reference_table_schema reference_table_name reference_table_owner_id")
+	for _, t := range l.tables {
+		if t.view == nil || !l.sees(t) {
+			continue
+		}
+		for _, read := range t.view.reads {
+			l.row(t.id, t.schema.name, t.name, read.id, read.schema.name, read.name, read.owner.id)
 		}
 	}
 }

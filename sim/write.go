@@ -30,6 +30,7 @@ func (st *statement) target(name dialect.Name, deletes bool, needs ...string) *t
 	if !t.temporary {
 		st.writable()
 	}
+	st.requireWholeView(t)
 	validates := slices.ContainsFunc(t.constraints, func(c *constraint) bool { return c.enabled && c.isKey() })
 	st.lock(t, choose(deletes, "X", choose(validates, "IV", "I")))
 	return t

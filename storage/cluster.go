@@ -56,7 +56,7 @@ func (c Cluster) Eon() bool { return len(c.Readers) > 0 }
 
 // TableName makes a name of a schema and a table as the system tables give them.
 func (c Cluster) TableName(schema, table string) vertica.Table {
-	return vertica.Table{Schema: schema, Name: table, DotInSchema: !c.HasNamespaces}
+	return vertica.Table{Schema: schema, Name: table, DotInSchema: !c.HasNamespaces || !vertica.MayStartWithNamespace(schema, c.Database)}
 }
 
 // Mode is "enterprise" or "eon".

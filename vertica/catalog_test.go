@@ -79,6 +79,48 @@ func TestDotInSchema(t *testing.T) {
 	}
 }
 
+// SQL takes sim.b.t for the table t of schema b, as sim is the database.
+func TestSchemaThatStartsLikeTheDatabase(t *testing.T) {
+	db := simtest.Sim(t, sim.Options{Eon: true})
+	db.Exec(`CREATE SCHEMA "sim.b"`, `CREATE TABLE "sim.b".t (id INT)`, "CREATE SCHEMA b", "CREATE TABLE b.t (id INT)")
+	conn := db.Connect(vertica.Options{})
+	for written, want := range map[string]string{`"sim.b".t`: `"sim.b"."t"`, "sim.b.t": `"b"."t"`} {
+		if table, err := conn.ResolveTable(t.Context(), written); err != nil || table.SQL() != want {
+			t.Errorf("%s: got %s, %v", written, table.SQL(), err)
+		}
+	}
+}
+
+func TestMayRead(t *testing.T) {
+	db := simtest.Sim(t, sim.Options{})
+	db.Exec("CREATE TABLE price (id INT, price INT, day DATE) ORDER BY id", "CREATE SCHEMA stage", "CREATE TABLE stage.price (id INT, price INT)",
+		"CREATE VIEW near AS SELECT id FROM price", "CREATE VIEW far AS SELECT id FROM near",
+		"CREATE VIEW other AS SELECT id FROM stage.price", "CREATE VIEW others AS SELECT id FROM other", "CREATE VIEW unexplained AS SELECT 1 AS id")
+	conn := db.Connect(vertica.Options{})
+	exec(t, conn, "SET SEARCH_PATH TO vtm_test")
+	table, err := conn.ResolveTable(t.Context(), "price")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for sql, want := range map[string]bool{
+		`SELECT 1 FROM "PRICE"`: true,
+		"SELECT 1 FROM stage.price a JOIN other b ON a.id = b.id, sim.vtm_test.price c": true,
+		"SELECT 1 FROM ((stage.price a JOIN /*+JTYPE(H)*/ far b USING (id)))":           true,
+		"id IN (SELECT id FROM (SELECT id FROM other UNION SELECT id FROM near) x)":     true,
+		"WITH price AS (SELECT * FROM price) SELECT * FROM price":                       true,
+		"SELECT id FROM price_b0":                              true,
+		"SELECT id FROM unexplained":                           true,
+		"SELECT id, price FROM stage.price ORDER BY id, price": false,
+		"WITH a (n) AS (SELECT id FROM others), b AS (SELECT 1 FROM dual) SELECT * FROM a, b": false,
+		"EXTRACT(YEAR FROM price) IN (SELECT COALESCE(id, price) FROM stage.price)":           false,
+		"price.id > 'FROM price'": false,
+	} {
+		if got, err := conn.MayRead(t.Context(), sql, table); got != want || err != nil {
+			t.Errorf("%s: %t, %v", sql, got, err)
+		}
+	}
+}
+
 func TestCapabilities(t *testing.T) {
 	for release, want := range map[string][2]bool{"9.2": {true, true}, "10.1": {false, true}, "25.4": {false, false}} {
 		db := simtest.Sim(t, sim.Options{Release: release})

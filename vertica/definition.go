@@ -12,6 +12,8 @@ type Definition struct {
 	Columns Columns
 	Primary Columns
 	Unique  []Columns
+	// PrimaryOrder names the primary key's columns in the constraint's own order.
+	PrimaryOrder []string
 }
 
 // Keys returns the primary key, if there is one, and each unique constraint.
@@ -36,8 +38,9 @@ func (c *Conn) Define(ctx context.Context, table Table) (*Definition, error) {
 	var primary []string
 	var unique [][]string
 	var previous int64
-	err = c.Query(ctx, fmt.Sprintf(`SELECT /*+LABEL(vtm_inspect)*/ constraint_id, constraint_type, column_name
-FROM v_catalog.constraint_columns WHERE table_id = %d AND constraint_type IN ('p', 'u') ORDER BY constraint_id`, table.ID),
+	err = c.Query(ctx, fmt.Sprintf(`SELECT /*+LABEL(vtm_inspect)*/ c.constraint_id, c.constraint_type, c.column_name
+FROM v_catalog.constraint_columns c LEFT JOIN v_catalog.primary_keys p ON p.constraint_id = c.constraint_id AND p.column_name = c.column_name
+WHERE c.table_id = %d AND c.constraint_type IN ('p', 'u') ORDER BY c.constraint_id, p.ordinal_position::INT`, table.ID),
 		func(r *Row) error {
 			var id int64
 			var typ, name string
@@ -56,7 +59,7 @@ FROM v_catalog.constraint_columns WHERE table_id = %d AND constraint_type IN ('p
 	if err != nil {
 		return nil, fmt.Errorf("reading constraints: %w", err)
 	}
-	d := &Definition{Table: table, Columns: all, Primary: all.Named(primary)}
+	d := &Definition{Table: table, Columns: all, Primary: all.Named(primary), PrimaryOrder: primary}
 	for _, names := range unique {
 		d.Unique = append(d.Unique, all.Named(names))
 	}

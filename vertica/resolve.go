@@ -16,43 +16,75 @@ func (c *Conn) ResolveTable(ctx context.Context, written string) (Table, error) 
 	if err != nil {
 		return Table{}, err
 	}
+	found, err := c.resolve(ctx, parts)
+	switch {
+	case err != nil:
+		return Table{}, err
+	case found.view:
+		return Table{}, fmt.Errorf("%w: %s: %w", ErrNoTable, found.Table, ErrView)
+	case found.ID != 0:
+		found.DotInSchema, err = c.dotInSchema(ctx, found.Table)
+		return found.Table, err
+	case found.elsewhere != nil:
+		return Table{}, fmt.Errorf("%w: %s: did you mean %s?", ErrNoTable, strings.TrimSpace(written), found.elsewhere)
+	}
+	return Table{}, fmt.Errorf("%w: %s: it does not exist, or this account has no privilege on it", ErrNoTable, strings.TrimSpace(written))
+}
+
+// relation is what a name stands for. Its ID is 0 if that is nothing.
+type relation struct {
+	Table
+	view      bool
+	elsewhere *Table // a table of the same name in another schema
+}
+
+func (c *Conn) resolve(ctx context.Context, parts []string) (relation, error) {
 	name := parts[len(parts)-1]
 	schemas, err := c.schemasFor(ctx, parts[:len(parts)-1])
 	if err != nil {
-		return Table{}, err
+		return relation{}, err
 	}
-	tables, views, err := c.relationsNamed(ctx, name)
+	tables, err := c.named(ctx, name, "is_temp_table FROM v_catalog.tables")
 	if err != nil {
-		return Table{}, err
+		return relation{}, err
 	}
-	for _, schema := range schemas {
+	var views []Table
+	for i, schema := range schemas {
 		inSchema := func(t Table) bool { return SameName(t.Schema, schema) }
-		if i := slices.IndexFunc(tables, inSchema); i >= 0 {
-			table := tables[i]
-			table.DotInSchema, err = c.dotInSchema(ctx, table.Schema)
-			return table, err
+		if at := slices.IndexFunc(tables, inSchema); at >= 0 {
+			found := tables[at]
+			if slices.ContainsFunc(tables[at+1:], func(t Table) bool { return t.Schema == found.Schema && t.Name == found.Name && !t.Temporary }) {
+				return relation{}, fmt.Errorf("%w: two tables are called %s.%s, one in a namespace and one in a schema with a dot in its name; rename that schema",
+					ErrNoTable, found.Schema, found.Name)
+			}
+			return relation{Table: found}, nil
 		}
-		if i := slices.IndexFunc(views, inSchema); i >= 0 {
-			return Table{}, fmt.Errorf("%w: %s: %w", ErrNoTable, views[i], ErrView)
+		if i == 0 { // the catalog is slow to scan, so the views wait until they could matter
+			if views, err = c.viewsNamed(ctx, name); err != nil {
+				return relation{}, err
+			}
+		}
+		if at := slices.IndexFunc(views, inSchema); at >= 0 {
+			return relation{Table: views[at], view: true}, nil
 		}
 	}
-	advice := "it does not exist, or this account has no privilege on it"
 	if len(tables) > 0 {
-		advice = "did you mean " + tables[0].String() + "?"
+		return relation{elsewhere: &tables[0]}, nil
 	}
-	return Table{}, fmt.Errorf("%w: %s: %s", ErrNoTable, strings.TrimSpace(written), advice)
+	return relation{}, nil
 }
 
 // Qualify makes a Table of a schema and a name read from the system tables. It
 // asks the server only if the schema holds a dot.
-func (c *Conn) Qualify(ctx context.Context, schema, name string) (Table, error) {
-	dot, err := c.dotInSchema(ctx, schema)
-	return Table{Schema: schema, Name: name, DotInSchema: dot}, err
+func (c *Conn) Qualify(ctx context.Context, schema, name string) (table Table, err error) {
+	table = Table{Schema: schema, Name: name}
+	table.DotInSchema, err = c.dotInSchema(ctx, table)
+	return table, err
 }
 
-// dotInSchema reports whether schema holds a dot that cannot follow a namespace.
-func (c *Conn) dotInSchema(ctx context.Context, schema string) (bool, error) {
-	if !strings.Contains(schema, ".") {
+// dotInSchema reports whether the table's schema holds a dot that does not end a namespace.
+func (c *Conn) dotInSchema(ctx context.Context, table Table) (bool, error) {
+	if !strings.Contains(table.Schema, ".") {
 		return false, nil
 	}
 	caps, err := c.Capabilities(ctx)
@@ -60,8 +92,16 @@ func (c *Conn) dotInSchema(ctx context.Context, schema string) (bool, error) {
 		return false, err
 	}
 	var shards int
-	err = c.QueryRow(ctx, "SELECT /*+LABEL(vtm_resolve)*/ COUNT(*) FROM v_catalog.shards", &shards)
-	return !caps.HasNamespaces(shards > 0), err
+	var database string
+	err = c.QueryRow(ctx, "SELECT /*+LABEL(vtm_resolve)*/ COUNT(*), CURRENT_DATABASE() FROM v_catalog.shards", &shards, &database)
+	return !caps.HasNamespaces(shards > 0) || !MayStartWithNamespace(table.Schema, database), err
+}
+
+// MayStartWithNamespace reports whether the text before the dot of a schema's value can be a namespace. The
+// database's name and the default namespace never stand there, and SQL would take them to mean another schema.
+func MayStartWithNamespace(schema, database string) bool {
+	first, _, _ := strings.Cut(schema, ".")
+	return !SameName(first, database) && !SameName(first, "default_namespace")
 }
 
 // schemasFor returns the schema values to look in, best first, given the parts
@@ -76,11 +116,10 @@ func (c *Conn) schemasFor(ctx context.Context, qualifiers []string) ([]string, e
 		return nil, err
 	}
 	if len(qualifiers) == 2 {
-		schemas := []string{strings.Join(qualifiers, ".")}
-		if SameName(qualifiers[0], database) || SameName(qualifiers[0], "default_namespace") {
-			schemas = append(schemas, qualifiers[1])
+		if joined := strings.Join(qualifiers, "."); MayStartWithNamespace(joined, database) {
+			return []string{joined}, nil
 		}
-		return schemas, nil
+		return qualifiers[1:], nil
 	}
 	setting, err := c.show(ctx, "SEARCH_PATH")
 	if err != nil {
@@ -95,40 +134,32 @@ func (c *Conn) schemasFor(ctx context.Context, qualifiers []string) ([]string, e
 
 var notPlain = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 
-// relationsNamed returns the tables and views of that name, in any schema.
-func (c *Conn) relationsNamed(ctx context.Context, name string) (tables, views []Table, err error) {
+// named returns the relations of that name, in any schema. from ends the select list, and names the system table.
+func (c *Conn) named(ctx context.Context, name, from string) (found []Table, err error) {
 	// The pattern only narrows the search, and SameName decides. So it does not
 	// matter how the server folds letters outside ASCII, or that _ is a wildcard.
-	where := " WHERE LOWER(table_name) LIKE " + QuoteLiteral(strings.ToLower(notPlain.ReplaceAllString(name, "%"))) +
-		" ORDER BY table_schema, table_name"
-	err = c.Query(ctx, "SELECT /*+LABEL(vtm_resolve)*/ table_id, table_schema, table_name, owner_name, is_temp_table"+
-		" FROM v_catalog.tables"+where, func(r *Row) error {
+	pattern := QuoteLiteral(strings.ToLower(notPlain.ReplaceAllString(name, "%")))
+	err = c.Query(ctx, "SELECT /*+LABEL(vtm_resolve)*/ table_id, table_schema, table_name, owner_name, "+from+
+		" WHERE LOWER(table_name) LIKE "+pattern+" ORDER BY table_schema, table_name", func(r *Row) error {
 		var t Table
 		err := r.Scan(&t.ID, &t.Schema, &t.Name, &t.Owner, &t.Temporary)
 		switch {
 		case t.Name == name: // first, should the server keep apart two names that we fold together
-			tables = slices.Insert(tables, 0, t)
+			found = slices.Insert(found, 0, t)
 		case SameName(t.Name, name):
-			tables = append(tables, t)
+			found = append(found, t)
 		}
 		return err
 	})
-	if err != nil {
-		return nil, nil, err
-	}
+	return found, err
+}
+
+func (c *Conn) viewsNamed(ctx context.Context, name string) ([]Table, error) {
 	caps, err := c.Capabilities(ctx)
 	if err != nil || !caps.HasTable("v_catalog.views") {
-		return tables, nil, err
+		return nil, err
 	}
-	err = c.Query(ctx, "SELECT /*+LABEL(vtm_resolve)*/ table_schema, table_name FROM v_catalog.views"+where, func(r *Row) error {
-		var v Table
-		err := r.Scan(&v.Schema, &v.Name)
-		if SameName(v.Name, name) {
-			views = append(views, v)
-		}
-		return err
-	})
-	return tables, views, err
+	return c.named(ctx, name, "FALSE FROM v_catalog.views")
 }
 
 // show returns a run-time setting of the session.

@@ -14,6 +14,9 @@ func (p *parser) create() any {
 	if replace && !p.is("VIEW") || temporary && !p.is("TABLE") || scope != "" && !temporary {
 		p.fail()
 	}
+	if p.accept("ACCESS", "POLICY", "ON") {
+		return p.createPolicy()
+	}
 	kind := p.expectOneOf("TABLE", "VIEW", "SCHEMA", "PROJECTION", "SEQUENCE", "USER", "ROLE")
 	p.stmt.Tag = "CREATE " + kind
 	switch kind {
@@ -39,6 +42,20 @@ func (p *parser) create() any {
 		return p.createProjection(ifNotExists)
 	}
 	return p.createTable(&CreateTable{Name: p.name(), IfNotExists: ifNotExists, Temporary: temporary, Local: scope == "LOCAL"})
+}
+
+func (p *parser) createPolicy() *CreatePolicy {
+	p.stmt.Tag = "CREATE ACCESS POLICY"
+	c := &CreatePolicy{Table: p.name()}
+	if p.accept("FOR", "COLUMN") {
+		c.Column = p.ident()
+	} else {
+		p.expect("FOR", "ROWS", "WHERE")
+	}
+	c.Expression = p.source(p.expr)
+	c.Trusted = p.accept("GRANT", "TRUSTED")
+	c.Enabled = p.expectOneOf("ENABLE", "DISABLE") == "ENABLE"
+	return c
 }
 
 func (p *parser) sequenceOptions() Sequence {

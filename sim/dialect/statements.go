@@ -126,6 +126,13 @@ type (
 		Columns []string
 		Query   *Query
 	}
+	// CreatePolicy is CREATE ACCESS POLICY. Without a Column it is for rows.
+	CreatePolicy struct {
+		Table            Name
+		Column           string
+		Expression       *Source
+		Trusted, Enabled bool
+	}
 	// AlterTable holds exactly one action.
 	AlterTable struct {
 		Table                 Name
