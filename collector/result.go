@@ -135,28 +135,15 @@ func (p *Poller) gather(r *Result) {
 	if current[&s.cluster] {
 		r.Cluster = new(s.cluster.cluster)
 	}
-	if current[&s.settings] {
-		ev.Settings = new(s.settings.settings)
+	var snapshot *storage.Snapshot
+	if s.storage.current {
+		snapshot = s.storage.snapshot
 	}
-	if current[&s.epochs] {
-		ev.AHMWait = s.epochs.wait
-	}
-	if current[&s.partitions] {
-		ev.Partitions = s.partitions.counts
-	}
-	if current[&s.nodeTotals] {
-		ev.NodeTotals = s.nodeTotals.totals
-	}
-	if current[&s.running] {
-		ev.Running = s.running.operations
-	}
-	if current[&s.pools] {
-		ev.Pools, ev.Rejections = s.pools.pools, s.pools.rejections
-	}
-	if !current[&s.storage] {
+	// What could not be read has been reported as its collector's failure.
+	if *ev, _ = diagnose.Gather(snapshot, polled{s, current}, p.setup.config.Thresholds); snapshot == nil {
 		return
 	}
-	ev.Snapshot, r.StorageTime, r.Flows = s.storage.snapshot, s.storage.readAt, s.storage.flows
+	r.StorageTime, r.Flows = s.storage.readAt, s.storage.flows
 	r.Tables, r.Omitted, r.Containers = s.storage.exported, s.storage.omitted, s.storage.containers
 	r.Findings = slices.DeleteFunc(diagnose.Diagnose(*ev, p.setup.config.Thresholds), func(f diagnose.Finding) bool {
 		return f.TableID != 0 && !r.Includes(f.Schema, f.Table)

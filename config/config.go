@@ -13,6 +13,7 @@ import (
 
 	"github.com/vtm/vtm/collector"
 	"github.com/vtm/vtm/internal/yamlfile"
+	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -22,6 +23,8 @@ type Config struct {
 	// Targets holds each cluster by name. The main connection, if there is one,
 	// has the name "".
 	Targets map[string]vertica.Config
+	// File is the absolute path of the configuration file, or empty without one.
+	File string
 }
 
 type file struct {
@@ -50,6 +53,10 @@ func Load(path string, getenv func(string) string) (*Config, error) {
 	}
 	c := &Config{Config: f.Config, Targets: map[string]vertica.Config{}}
 	dir := filepath.Dir(path)
+	if path != "" {
+		absolute, _ := filepath.Abs(path) // without a working directory, the path stays as it was typed
+		c.File = cmp.Or(absolute, path)
+	}
 
 	base, found, err := f.Connection.base()
 	if err != nil {
@@ -178,6 +185,12 @@ func (c *Config) Target(name string) (vertica.Config, error) {
 		return vertica.Config{}, fmt.Errorf("there is no target %q: the configuration has no targets", name)
 	}
 	return vertica.Config{}, fmt.Errorf("there is no target %q; there are %s", name, names)
+}
+
+// Destination says how a printed command reaches a cluster. For vsql it names the first host.
+func (c *Config) Destination(name string) diagnose.Destination {
+	target := c.Targets[name]
+	return diagnose.Destination{ConfigFile: c.File, Target: name, Address: target.Address(), Database: target.Database}
 }
 
 // Names lists the named targets.

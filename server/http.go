@@ -55,7 +55,7 @@ func (s *Server) target(name string) *target { return (*s.targets.Load())[name] 
 func (s *Server) pageTargets() []page.Target {
 	var targets []page.Target
 	for name, t := range *s.targets.Load() {
-		targets = append(targets, page.Target{Name: name, Result: t.poller.Latest(), History: t.history, Interval: t.interval})
+		targets = append(targets, page.Target{Name: name, Result: t.poller.Latest(), History: t.history, Interval: t.interval, Destination: t.destination})
 	}
 	return targets
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/vtm/vtm/collector"
 	"github.com/vtm/vtm/config"
 	"github.com/vtm/vtm/server/page"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 // Server is the exporter.
@@ -34,10 +35,11 @@ type Server struct {
 
 // target is one cluster, polled on a goroutine of its own.
 type target struct {
-	poller   *collector.Poller
-	stop     context.CancelFunc
-	history  *page.History
-	interval time.Duration
+	poller      *collector.Poller
+	stop        context.CancelFunc
+	history     *page.History
+	interval    time.Duration
+	destination diagnose.Destination
 }
 
 // New starts polling. Close stops it.
@@ -74,7 +76,7 @@ func (s *Server) apply(cfg *config.Config) {
 	for name, connection := range cfg.Targets {
 		if t := old[name]; t != nil {
 			t.poller.Reconfigure(connection, cfg.Config)
-			next[name] = &target{t.poller, t.stop, t.history, cfg.Poll.Interval}
+			next[name] = &target{t.poller, t.stop, t.history, cfg.Poll.Interval, cfg.Destination(name)}
 			continue
 		}
 		log := s.log
@@ -82,7 +84,7 @@ func (s *Server) apply(cfg *config.Config) {
 			log = log.With("target", name)
 		}
 		ctx, stop := context.WithCancel(context.Background())
-		t := &target{collector.New(connection, cfg.Config, log), stop, new(page.History), cfg.Poll.Interval}
+		t := &target{collector.New(connection, cfg.Config, log), stop, new(page.History), cfg.Poll.Interval, cfg.Destination(name)}
 		t.poller.OnResult = t.history.Record
 		if name == "" {
 			t.poller.Extra = s.registry

@@ -10,6 +10,8 @@ import (
 // PartitionCount describes one projection, on the node that has most.
 type PartitionCount struct {
 	Keys int64
+	// FirstKey and LastKey are the least and the greatest key, compared as text.
+	FirstKey, LastKey string
 	// Floor estimates the fewest containers that a mergeout can leave. It is 0 where
 	// partitions are grouped: no system table says which keys form a group.
 	Floor int64
@@ -20,10 +22,10 @@ type PartitionCount struct {
 func ReadPartitionCounts(ctx context.Context, conn *vertica.Conn, tableIDs ...int64) (map[int64]PartitionCount, error) {
 	// An Eon node has a container for each partition in each of its shards. The
 	// subscriptions say how many those are, without the costly storage_containers.
-	countsSQL := fmt.Sprintf(`SELECT /*+LABEL(vtm_partition_counts)*/ k.projection_id, MAX(k.n_keys),
+	countsSQL := fmt.Sprintf(`SELECT /*+LABEL(vtm_partition_counts)*/ k.projection_id, MAX(k.n_keys), MIN(k.first_key), MAX(k.last_key),
   MAX(CASE WHEN p.is_grouped = 1 THEN 0 WHEN p.segmented THEN k.n_keys * COALESCE(h.n_shards, 1) ELSE k.n_keys END)
 FROM (
-  SELECT projection_id, node_name, COUNT(DISTINCT partition_key) AS n_keys
+  SELECT projection_id, node_name, COUNT(DISTINCT partition_key) AS n_keys, MIN(partition_key) AS first_key, MAX(partition_key) AS last_key
   FROM v_monitor.partitions GROUP BY projection_id, node_name
 ) k
 JOIN (%s) p ON p.projection_id = k.projection_id
@@ -35,7 +37,7 @@ GROUP BY k.projection_id`, projectionsSQL(tableIDs))
 	err := conn.Query(ctx, countsSQL, func(r *vertica.Row) error {
 		var id int64
 		var count PartitionCount
-		err := r.Scan(&id, &count.Keys, &count.Floor)
+		err := r.Scan(&id, &count.Keys, &count.FirstKey, &count.LastKey, &count.Floor)
 		counts[id] = count
 		return err
 	})

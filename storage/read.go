@@ -75,7 +75,7 @@ func readTables(ctx context.Context, conn *vertica.Conn, cluster Cluster, epochs
 		var t Table
 		var p Projection
 		var reachable bool
-		err := r.Scan(&t.ID, &t.Schema, &t.Name, &t.Owner, &t.Partitioned,
+		err := r.Scan(&t.ID, &t.Schema, &t.Name, &t.Owner, &t.PartitionExpression,
 			&p.ID, &p.Name, &p.BaseName, &p.Segmented, &p.Super, &p.Aggregate, &p.UpToDate, &reachable,
 			&p.Rows.Live, &p.Rows.Deleted, &p.Rows.Purgeable, &p.Rows.WOS,
 			&p.Bytes, &p.WOSBytes, &p.Containers, &p.Vectors, &p.DeadBytes, &p.Reclaimable, &p.RewriteDebt, &p.PurgeRewrite, &p.LastDeleteEpoch,
@@ -84,6 +84,7 @@ func readTables(ctx context.Context, conn *vertica.Conn, cluster Cluster, epochs
 			return err
 		}
 		if n := len(s.Tables); n == 0 || s.Tables[n-1].ID != t.ID {
+			t.Partitioned = t.PartitionExpression != ""
 			s.Tables = append(s.Tables, t)
 		}
 		if p.ID != 0 {
@@ -151,7 +152,7 @@ func tablesSQL(caps *vertica.Capabilities, cluster Cluster, ahm int64, tableIDs 
 		stored = "(p.projection_id IS NOT NULL OR COALESCE(t.table_definition, '') = '')"
 	}
 	return fmt.Sprintf(`SELECT /*+LABEL(vtm_storage)*/ t.table_id, t.table_schema, t.table_name, t.owner_name,
-  COALESCE(t.partition_expression, '') <> '',
+  COALESCE(t.partition_expression, ''),
   p.projection_id, p.projection_name, p.projection_basename, p.segmented, p.is_super, p.is_aggregate, p.up_to_date, p.reachable = 1,
   (CASE WHEN %[1]s THEN s.sum_live ELSE s.max_live END)::INT,
   (CASE WHEN %[1]s THEN s.sum_deleted ELSE s.max_deleted END)::INT,

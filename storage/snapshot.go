@@ -30,6 +30,8 @@ type Table struct {
 	ID                  int64
 	Schema, Name, Owner string
 	Partitioned         bool
+	// PartitionExpression is as the catalog spells it, and empty without partitions.
+	PartitionExpression string
 	// Rows is nil while no whole copy of the table is in view. Where copies
 	// differ, each figure is that of the copy with most.
 	Rows *Rows

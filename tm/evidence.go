@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/storage"
@@ -37,44 +38,17 @@ func resolve(ctx context.Context, conn *vertica.Conn, written string) (vertica.T
 // readEvidence reads all that Diagnose can use, for these tables or for all.
 // A source that the server refuses is left out, with a warning.
 func readEvidence(ctx context.Context, conn *vertica.Conn, limits diagnose.Thresholds, ids []int64) (e diagnose.Evidence, warnings []string, err error) {
-	if e.Snapshot, err = storage.Read(ctx, conn, ids...); err != nil {
+	snapshot, err := storage.Read(ctx, conn, ids...)
+	if err != nil {
 		return e, nil, err
 	}
-	var fatal error
-	optional := func(what string, err error) {
-		if vertica.IsServerError(err) && !conn.Broken() {
-			warnings = append(warnings, fmt.Sprintf("Not checked: %s (%v).", what, err))
-		} else if fatal == nil {
-			fatal = err
+	e, gaps := diagnose.Gather(snapshot, liveSource{ctx, conn, snapshot.Epochs, len(ids) > 0}, limits)
+	for _, gap := range gaps {
+		if conn.Broken() || ctx.Err() != nil {
+			return e, nil, gap.Err
 		}
+		warnings = append(warnings, fmt.Sprintf("Not checked: %s (%v).", gap.What, gap.Err))
 	}
-	if settings, err := storage.ReadSettings(ctx, conn); err == nil {
-		e.Settings = &settings
-	} else if conn.Broken() {
-		return e, nil, err
-	} else {
-		warnings = append(warnings, fmt.Sprintf("Not checked: pushback and the retention settings (%v).", err))
-	}
-	e.AHMWait, err = storage.ReadAHMWait(ctx, conn, e.Snapshot.Epochs)
-	optional("how long the AHM has been held", err)
-	e.Running, err = storage.ReadRunning(ctx, conn)
-	optional("running mergeouts", err)
-	e.Pools, err = storage.ReadPools(ctx, conn)
-	optional("the TM pool and the WOS", err)
-	e.Rejections, err = storage.ReadRejections(ctx, conn)
-	optional("the TM pool's rejections", err)
-	if len(ids) > 0 {
-		e.Unrefreshed, err = storage.ReadUnrefreshed(ctx, conn)
-		optional("out-of-date projections", err)
-	}
-	d := &diagnose.Diagnosis{Evidence: e, Limits: limits}
-	if crowded := tableIDs(e.Snapshot, func(t *storage.Table) bool { return t.Partitioned && d.Crowded(t.Load()) }); len(crowded) > 0 {
-		e.Partitions, err = storage.ReadPartitionCounts(ctx, conn, crowded...)
-		optional("the number of partitions", err)
-	}
-	e.NodeTotals, err = storage.ReadNodeTotals(ctx, conn)
-	optional("skew between nodes", err)
-
 	cluster := e.Snapshot.Cluster
 	if !cluster.SeesAll {
 		warnings = append(warnings, "This account lacks the SYSMONITOR role, so it sees only the tables granted to it. Nothing here speaks for the rest of the database.")
@@ -82,7 +56,54 @@ func readEvidence(ctx context.Context, conn *vertica.Conn, limits diagnose.Thres
 	if missing := cluster.Missing(); len(missing) > 0 {
 		warnings = append(warnings, "Not every node is up ("+term.List(missing)+"). What only they hold is left out of these figures.")
 	}
-	return e, warnings, fatal
+	return e, warnings, nil
+}
+
+// liveSource is the diagnose.Source of a command. It lasts for one call of Gather.
+type liveSource struct {
+	ctx    context.Context
+	conn   *vertica.Conn
+	epochs storage.Epochs
+	// someTables says that the snapshot leaves tables out.
+	someTables bool
+}
+
+func (s liveSource) Settings() (*storage.Settings, error) {
+	settings, err := storage.ReadSettings(s.ctx, s.conn)
+	if err != nil {
+		return nil, err
+	}
+	return &settings, nil
+}
+
+func (s liveSource) AHMWait() (*time.Duration, error) {
+	return storage.ReadAHMWait(s.ctx, s.conn, s.epochs)
+}
+
+func (s liveSource) Running() ([]storage.Operation, error) { return storage.ReadRunning(s.ctx, s.conn) }
+
+func (s liveSource) Pools() ([]storage.Pool, error) { return storage.ReadPools(s.ctx, s.conn) }
+
+func (s liveSource) Rejections() ([]storage.Rejections, error) {
+	return storage.ReadRejections(s.ctx, s.conn)
+}
+
+func (s liveSource) Unrefreshed() ([]storage.Name, error) {
+	if !s.someTables {
+		return nil, nil
+	}
+	return storage.ReadUnrefreshed(s.ctx, s.conn)
+}
+
+func (s liveSource) Partitions(tableIDs []int64) (map[int64]storage.PartitionCount, error) {
+	if len(tableIDs) == 0 {
+		return nil, nil
+	}
+	return storage.ReadPartitionCounts(s.ctx, s.conn, tableIDs...)
+}
+
+func (s liveSource) NodeTotals() ([]storage.Placement, error) {
+	return storage.ReadNodeTotals(s.ctx, s.conn)
 }
 
 func tableIDs(s *storage.Snapshot, wanted func(*storage.Table) bool) []int64 {

@@ -10,6 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/tm/diagnose"
+	"github.com/vtm/vtm/tm/internal/fixture"
 )
 
 func calls(actions []*Action) string {
@@ -44,34 +46,34 @@ func TestParseTasks(t *testing.T) {
 
 func TestPlanForOneTable(t *testing.T) {
 	const merge0, merge1 = "DO_TM_TASK('mergeout', 's.t_b0')", "DO_TM_TASK('mergeout', 's.t_b1')"
-	clean, dead := stored{live: 1000}, stored{live: 700, purgeable: 300, vectors: 1}
-	crowdedDead := stored{live: 700, purgeable: 300, containers: 600, vectors: 1}
+	clean, dead := fixture.Stored{Live: 1000}, fixture.Stored{Live: 700, Purgeable: 300, Vectors: 1}
+	crowdedDead := fixture.Stored{Live: 700, Purgeable: 300, Containers: 600, Vectors: 1}
 	for _, c := range []struct {
 		name, tasks string
-		projections []stored
+		projections []fixture.Stored
 		calls, note string
 	}{
-		{"healthy", "auto", []stored{{live: 1000, containers: 30}}, "", "no finding"},
+		{"healthy", "auto", []fixture.Stored{{Live: 1000, Containers: 30}}, "", "no finding"},
 		{"never loaded", "mergeout,purge", nil, "", "no stored rows"},
-		{"too little to gain", "auto", []stored{{live: 990, purgeable: 10}}, "", "--task purge would rewrite about 97 KiB to free about 1000 B"},
-		{"forced", "purge", []stored{{live: 990, purgeable: 10}}, "PURGE_TABLE('s.t')", ""},
-		{"nothing deleted", "purge", []stored{clean}, "", "nothing is purgeable"},
-		{"all held", "purge", []stored{{live: 700, held: 300}}, "", "has not passed 300 dead rows"},
-		{"mostly held", "auto", []stored{{live: 700, purgeable: 10, held: 290}}, "", "No purge yet"},
-		{"dead in both copies", "auto", []stored{dead, dead}, "PURGE_TABLE('s.t')", ""},
-		{"dead in one copy", "auto", []stored{clean, dead}, "PURGE_PROJECTION('s.t_b1')", ""},
-		{"vectors", "auto", []stored{{live: 1e6, purgeable: 150, vectors: 150}}, "PURGE_TABLE('s.t')", ""},
-		{"vectors mostly held", "auto", []stored{{live: 1e6, purgeable: 10, held: 140, vectors: 150}}, "", "No purge yet"},
-		{"one crowded copy", "auto", []stored{clean, {live: 1000, containers: 600}}, merge1, ""},
-		{"the mergeout purges too", "auto", []stored{dead, crowdedDead}, merge1 + " PURGE_PROJECTION('s.t_b0')", ""},
-		{"crowded by vectors", "auto", []stored{{live: 1e6, purgeable: 2400, containers: 5, vectors: 2400}}, "PURGE_PROJECTION('s.t_b0')", ""},
-		{"both asked for", "mergeout,purge", []stored{crowdedDead, crowdedDead}, merge0 + " " + merge1, "No separate purge"},
-		{"both asked for, one container", "mergeout,purge", []stored{dead}, "PURGE_TABLE('s.t')", "no containers to join"},
-		{"nothing to join", "mergeout", []stored{clean}, "", "no containers to join"},
-		{"no WOS", "moveout", []stored{dead}, "", "release 25.4.0 has no WOS"},
+		{"too little to gain", "auto", []fixture.Stored{{Live: 990, Purgeable: 10}}, "", "--task purge would rewrite about 97 KiB to free about 1000 B"},
+		{"forced", "purge", []fixture.Stored{{Live: 990, Purgeable: 10}}, "PURGE_TABLE('s.t')", ""},
+		{"nothing deleted", "purge", []fixture.Stored{clean}, "", "nothing is purgeable"},
+		{"all held", "purge", []fixture.Stored{{Live: 700, Held: 300}}, "", "has not passed 300 dead rows"},
+		{"mostly held", "auto", []fixture.Stored{{Live: 700, Purgeable: 10, Held: 290}}, "", "No purge yet"},
+		{"dead in both copies", "auto", []fixture.Stored{dead, dead}, "PURGE_TABLE('s.t')", ""},
+		{"dead in one copy", "auto", []fixture.Stored{clean, dead}, "PURGE_PROJECTION('s.t_b1')", ""},
+		{"vectors", "auto", []fixture.Stored{{Live: 1e6, Purgeable: 150, Vectors: 150}}, "PURGE_TABLE('s.t')", ""},
+		{"vectors mostly held", "auto", []fixture.Stored{{Live: 1e6, Purgeable: 10, Held: 140, Vectors: 150}}, "", "No purge yet"},
+		{"one crowded copy", "auto", []fixture.Stored{clean, {Live: 1000, Containers: 600}}, merge1, ""},
+		{"the mergeout purges too", "auto", []fixture.Stored{dead, crowdedDead}, merge1 + " PURGE_PROJECTION('s.t_b0')", ""},
+		{"crowded by vectors", "auto", []fixture.Stored{{Live: 1e6, Purgeable: 2400, Containers: 5, Vectors: 2400}}, "PURGE_PROJECTION('s.t_b0')", ""},
+		{"both asked for", "mergeout,purge", []fixture.Stored{crowdedDead, crowdedDead}, merge0 + " " + merge1, "No separate purge"},
+		{"both asked for, one container", "mergeout,purge", []fixture.Stored{dead}, "PURGE_TABLE('s.t')", "no containers to join"},
+		{"nothing to join", "mergeout", []fixture.Stored{clean}, "", "no containers to join"},
+		{"no WOS", "moveout", []fixture.Stored{dead}, "", "release 25.4.0 has no WOS"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			s := surveyOf(evidence(table("t", c.projections...)), Options{Tasks: mustTasks(t, c.tasks)}, nil)
+			s := surveyOf(fixture.Evidence(fixture.Table("t", c.projections...)), Options{Tasks: mustTasks(t, c.tasks)}, nil)
 			actions := append(s.planMoveouts(), s.planRewrites()...)
 			if got := calls(actions); got != c.calls {
 				t.Errorf("plan: %s\nwant: %s", got, c.calls)
@@ -91,32 +93,32 @@ func TestPlanForPartitions(t *testing.T) {
 		}
 		return strings.Join(texts, " ")
 	}
-	dead := func(n int64) stored { return stored{live: 100 - n, purgeable: n, vectors: min(n, 1)} }
+	dead := func(n int64) fixture.Stored { return fixture.Stored{Live: 100 - n, Purgeable: n, Vectors: min(n, 1)} }
 	for _, c := range []struct {
 		name    string
 		options Options
-		parts   []stored
+		parts   []fixture.Stored
 		nullKey bool
 		want    string
 	}{
-		{"best yield first", Options{}, []stored{dead(0), dead(30), dead(60), dead(0)}, false, purges(2, 1)},
-		{"a barely touched one is spared", Options{}, []stored{dead(1), dead(60), dead(0)}, false, purges(1)},
-		{"unless forced", Options{Tasks: Tasks{Purge: true}}, []stored{dead(1), dead(60), dead(0)}, false, purges(1, 0)},
-		{"down to half the threshold", Options{}, []stored{dead(9), dead(8), dead(7), dead(20)}, false, purges(3, 0)},
-		{"all of them in one call", Options{}, []stored{dead(20), dead(30)}, false, "PURGE_TABLE('s.t')"},
-		{"in pieces for a budget", Options{MaxRewrite: 100 * rowSize}, []stored{dead(20), dead(30)}, false, purges(1, 0)},
-		{"where the vectors are", Options{}, []stored{{live: 1e6, purgeable: 2, vectors: 2}, {live: 1e6, purgeable: 120, vectors: 120}}, false, purges(1)},
-		{"a dead one in a healthy table", Options{}, []stored{dead(9), dead(10), dead(0), dead(0)}, false, purges(1)},
-		{"but not while it changes", Options{}, []stored{{live: 79, purgeable: 20, held: 1}, dead(0), dead(0)}, false, ""},
-		{"nor without a key", Options{}, []stored{dead(15), dead(15), dead(0), dead(0)}, true, purges(1)},
-		{"a key that cannot be named", Options{}, []stored{dead(60), dead(0)}, true, "PURGE_TABLE('s.t')"},
+		{"best yield first", Options{}, []fixture.Stored{dead(0), dead(30), dead(60), dead(0)}, false, purges(2, 1)},
+		{"a barely touched one is spared", Options{}, []fixture.Stored{dead(1), dead(60), dead(0)}, false, purges(1)},
+		{"unless forced", Options{Tasks: Tasks{Purge: true}}, []fixture.Stored{dead(1), dead(60), dead(0)}, false, purges(1, 0)},
+		{"down to half the threshold", Options{}, []fixture.Stored{dead(9), dead(8), dead(7), dead(20)}, false, purges(3, 0)},
+		{"all of them in one call", Options{}, []fixture.Stored{dead(20), dead(30)}, false, "PURGE_TABLE('s.t')"},
+		{"in pieces for a budget", Options{MaxRewrite: 100 * fixture.RowSize}, []fixture.Stored{dead(20), dead(30)}, false, purges(1, 0)},
+		{"where the vectors are", Options{}, []fixture.Stored{{Live: 1e6, Purgeable: 2, Vectors: 2}, {Live: 1e6, Purgeable: 120, Vectors: 120}}, false, purges(1)},
+		{"a dead one in a healthy table", Options{}, []fixture.Stored{dead(9), dead(10), dead(0), dead(0)}, false, purges(1)},
+		{"but not while it changes", Options{}, []fixture.Stored{{Live: 79, Purgeable: 20, Held: 1}, dead(0), dead(0)}, false, ""},
+		{"nor without a key", Options{}, []fixture.Stored{dead(15), dead(15), dead(0), dead(0)}, true, purges(1)},
+		{"a key that cannot be named", Options{}, []fixture.Stored{dead(60), dead(0)}, true, "PURGE_TABLE('s.t')"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			table, partitions := partitioned("t", c.parts...)
+			table, partitions := fixture.Partitioned("t", c.parts...)
 			if c.nullKey {
 				partitions[0].Key = nil
 			}
-			s := surveyOf(evidence(table), c.options, map[int64][]storage.Partition{1: partitions})
+			s := surveyOf(fixture.Evidence(table), c.options, map[int64][]storage.Partition{1: partitions})
 			if got := calls(s.planRewrites()); got != c.want {
 				t.Errorf("plan: %s\nwant: %s", got, c.want)
 			}
@@ -129,7 +131,7 @@ func TestMergeoutAgainstPartitions(t *testing.T) {
 		containers, floor int64
 		want              int
 	}{{600, 600, 0}, {602, 600, 0}, {950, 600, 1}, {510, 490, 1}} {
-		e := evidence(table("t", stored{live: 1000, containers: c.containers}))
+		e := fixture.Evidence(fixture.Table("t", fixture.Stored{Live: 1000, Containers: c.containers}))
 		e.Partitions = map[int64]storage.PartitionCount{10: {Floor: c.floor}}
 		if got := surveyOf(e, Options{}, nil).planRewrites(); len(got) != c.want {
 			t.Errorf("%d containers in %d partitions: plan %q, want %d mergeouts", c.containers, c.floor, calls(got), c.want)
@@ -138,11 +140,11 @@ func TestMergeoutAgainstPartitions(t *testing.T) {
 }
 
 func TestOrderOfActions(t *testing.T) {
-	inWOS := table("wos", stored{live: 10})
+	inWOS := fixture.Table("wos", fixture.Stored{Live: 10})
 	inWOS.WOSBytes, inWOS.Projections[0].WOSBytes = 900, 900
-	e := evidence(
-		table("poor", stored{live: 8e5, purgeable: 2e5}), table("rich", stored{live: 10, purgeable: 90}), inWOS,
-		table("crowded", stored{live: 1000, containers: 600}), table("waits", stored{live: 1000, held: 1, containers: 900}))
+	e := fixture.Evidence(
+		fixture.Table("poor", fixture.Stored{Live: 8e5, Purgeable: 2e5}), fixture.Table("rich", fixture.Stored{Live: 10, Purgeable: 90}), inWOS,
+		fixture.Table("crowded", fixture.Stored{Live: 1000, Containers: 600}), fixture.Table("waits", fixture.Stored{Live: 1000, Held: 1, Containers: 900}))
 	e.Snapshot.Cluster.HasWOS, e.Pools = true, []storage.Pool{{Name: storage.PoolWOS, UsedBytes: 900, MaxBytes: 1000}}
 	s := surveyOf(e, Options{}, nil)
 	for settles, want := range map[bool][]string{
@@ -164,24 +166,24 @@ func TestOrderOfActions(t *testing.T) {
 func TestRandomPlans(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
 	some := func(limit int64) int64 { return random.Int64N(2) * random.Int64N(limit) }
-	draw := func(containers int64) stored {
-		s := stored{live: 1 + random.Int64N(1000), purgeable: some(400), held: some(100), containers: some(containers)}
-		s.vectors = min(s.purgeable+s.held, 1+some(200))
+	draw := func(containers int64) fixture.Stored {
+		s := fixture.Stored{Live: 1 + random.Int64N(1000), Purgeable: some(400), Held: some(100), Containers: some(containers)}
+		s.Vectors = min(s.Purgeable+s.Held, 1+some(200))
 		return s
 	}
 	for round := range 3000 {
 		var subject storage.Table
 		var partitions []storage.Partition
-		if parts := make([]stored, 1+random.IntN(8)); round%2 == 0 {
+		if parts := make([]fixture.Stored, 1+random.IntN(8)); round%2 == 0 {
 			for i := range parts {
 				parts[i] = draw(200)
 			}
-			subject, partitions = partitioned("t", parts...)
+			subject, partitions = fixture.Partitioned("t", parts...)
 		} else {
-			subject = table("t", draw(1000), draw(1000), draw(1000))
+			subject = fixture.Table("t", draw(1000), draw(1000), draw(1000))
 		}
 		tasks := []Tasks{{}, {}, {Purge: true}, {Mergeout: true}, {true, true, true}}[random.IntN(5)]
-		e := evidence(subject)
+		e := fixture.Evidence(subject)
 		s := surveyOf(e, Options{Tasks: tasks, MaxRewrite: some(1e5)}, map[int64][]storage.Partition{1: partitions})
 		actions := append(s.planMoveouts(), s.planRewrites()...)
 
@@ -197,7 +199,7 @@ func TestRandomPlans(t *testing.T) {
 				case a.Partition == nil:
 					whole, left.Purgeable = whole+1, 0
 				default:
-					gone := a.Estimate.ReclaimedBytes / rowSize
+					gone := a.Estimate.ReclaimedBytes / fixture.RowSize
 					keys, left.Purgeable, left.Deleted = append(keys, *a.Partition), left.Purgeable-gone, left.Deleted-gone
 				}
 			}
@@ -234,4 +236,16 @@ func TestReceiptClaimsOnlyWhatWasFreed(t *testing.T) {
 	if got := measure(storage.Cost{Net: storage.Usage{Bytes: -9000}}, estimate); got != nil {
 		t.Errorf("a node that left was measured as %+v", got)
 	}
+}
+
+// surveyOf prices every mergeout as leaving one container for each partition.
+func surveyOf(e diagnose.Evidence, o Options, partitions map[int64][]storage.Partition) *survey {
+	s := &survey{Diagnosis: diagnose.New(e, diagnose.DefaultThresholds()), Options: o, named: true, partitions: partitions, mergeouts: map[int64]storage.Mergeout{}}
+	for t := range s.tables {
+		for _, p := range t.Projections {
+			floor := max(1, int64(len(partitions[t.ID])), e.Partitions[p.ID].Floor)
+			s.mergeouts[p.ID] = storage.Mergeout{Rewrite: p.Bytes - p.Reclaimable, Saved: p.Containers - 3*floor, Floor: floor}
+		}
+	}
+	return s
 }

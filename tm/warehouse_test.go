@@ -12,6 +12,7 @@ import (
 	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/sim/simtest"
 	"github.com/vtm/vtm/tm/diagnose"
+	"github.com/vtm/vtm/tm/internal/fixture"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -107,7 +108,7 @@ func (w *warehouse) status(names ...string) *Status {
 // finds checks the open findings, written as brief writes them.
 func (w *warehouse) finds(want string, names ...string) {
 	w.t.Helper()
-	if got := brief(w.status(names...).Findings); got != want {
+	if got := fixture.Brief(w.status(names...).Findings); got != want {
 		w.t.Fatalf("findings: %s\n    want: %s", got, want)
 	}
 }

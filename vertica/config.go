@@ -101,6 +101,14 @@ func (c Config) Validate() error {
 	return c.TLS.validate()
 }
 
+// Address is host:port of the first host, or empty without one.
+func (c Config) Address() string {
+	if len(c.Hosts) == 0 {
+		return ""
+	}
+	return withPort(c.Hosts[0], defaultPort)
+}
+
 func (c Config) password() (Secret, error) {
 	if c.PasswordFile == "" {
 		return c.Password, nil

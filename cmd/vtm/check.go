@@ -133,8 +133,9 @@ func (r *checkReport) addCollector(c collector.Status) {
 		r.Problems = append(r.Problems, fmt.Sprintf("collector %s: %v", c.Name, err))
 	}
 	if c.Name == "journal" && vertica.IsPermissionDenied(c.Err) {
-		user := vertica.QuoteName(r.User)
-		r.Grants = append(r.Grants, "GRANT USAGE ON SCHEMA vtm TO "+user+";", fmt.Sprintf("GRANT SELECT ON %s TO %s;", journal.Journal{}, user))
+		for _, grant := range (journal.Journal{}).ReaderGrants(r.User) {
+			r.Grants = append(r.Grants, grant+";")
+		}
 	}
 }
 

@@ -1,13 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"net"
-	"path/filepath"
-	"strings"
 
-	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/tm"
 	"github.com/vtm/vtm/vertica"
 )
@@ -53,32 +48,10 @@ func status(ctx context.Context, a *app, flags statusFlags) error {
 	if err != nil {
 		return refusedTable(err)
 	}
+	here := cfg.Destination(a.targetName)
+	here.Address, here.Database = conn.Addr(), s.Database
 	for i := range s.Findings {
-		s.Findings[i].Fix = a.withTarget(s.Findings[i].Fix, conn.Addr(), s.Database)
+		s.Findings[i].Fix = s.Findings[i].Fix.On(here)
 	}
 	return a.print(s, s.WriteText)
-}
-
-// withTarget makes a printed command reach the cluster that was looked at. Left bare,
-// it would go wherever the environment points, which may have the same tables.
-func (a *app) withTarget(command, addr, database string) string {
-	program, rest, _ := strings.Cut(command, " ")
-	words := []string{program}
-	switch program {
-	case "vtm":
-		if a.configFile != "" {
-			path, _ := filepath.Abs(a.configFile) // without a working directory, the path stays as typed
-			words = append(words, "--config.file="+cmp.Or(path, a.configFile))
-		}
-		if a.targetName != "" {
-			words = append(words, "--target="+a.targetName)
-		}
-	case "vsql":
-		host, port, _ := net.SplitHostPort(addr) // it has just been dialled
-		words = append(words, "-h", host, "-p", port, "-d", database)
-	}
-	for i, word := range words {
-		words[i] = term.ShellWord(word)
-	}
-	return strings.Join(append(words, rest), " ")
 }

@@ -2,7 +2,6 @@ package page
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/vtm/vtm/tm/diagnose"
 )
@@ -56,7 +55,7 @@ func (v *view) describe(findings []diagnose.Finding) []finding {
 		if f.TableID != 0 && v.Table == nil {
 			d.Name, d.Link = v.nameAndLink(f.Schema, f.Table)
 		}
-		if d.Fix = v.target.command(f.Fix); !strings.HasPrefix(f.Fix, "vtm ") {
+		if d.Fix = f.Fix.On(v.target.Destination); f.Fix.Program == diagnose.AdminTools {
 			d.RunOn = v.target.Name
 		}
 		described[i] = d

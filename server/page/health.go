@@ -77,7 +77,7 @@ func (h *health) findProblems(t Target) {
 	}
 	if h.Blind {
 		add("blind", diagnose.Critical, "Account lacks SYSMONITOR", "Vertica hides other users' tables from it, so this page cannot tell whether the database is healthy. "+
-			"The command “"+t.command("vtm check")+"” prints the GRANT that mends it.")
+			"The command “"+t.command("check")+"” prints the GRANT that mends it.")
 	}
 	if h.Cluster != nil {
 		if missing := h.Cluster.Missing(); len(missing) > 0 {
@@ -138,11 +138,7 @@ func (h *health) Facts() []string {
 	return append(facts, fmt.Sprintf("%d of %s up", up, term.Plural(up+int64(len(h.Cluster.Missing())), "node")))
 }
 
-// command aims a vtm command at this cluster. Without that it would run on the
-// main connection, which may have a table of the same name.
-func (t Target) command(line string) string {
-	if rest, ok := strings.CutPrefix(line, "vtm "); ok && t.Name != "" {
-		return "vtm " + term.ShellWord("--target="+t.Name) + " " + rest
-	}
-	return line
+// command writes a vtm command for this cluster.
+func (t Target) command(args ...string) string {
+	return diagnose.Run(args...).On(t.Destination).String()
 }

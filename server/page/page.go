@@ -18,6 +18,7 @@ import (
 	"github.com/vtm/vtm/collector"
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/tm/diagnose"
 )
 
 // Target is one cluster, as a request finds it.
@@ -27,6 +28,8 @@ type Target struct {
 	Result   *collector.Result
 	History  *History
 	Interval time.Duration
+	// Destination goes into each command that the page shows.
+	Destination diagnose.Destination
 }
 
 // Site serves the pages.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/vtm/vtm/collector"
-	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/storage"
 	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
@@ -45,7 +44,7 @@ func (v *view) table() {
 		return
 	case !r.Includes(schema, name):
 		v.notFound("Table is not watched", "The configuration's schemas and tables filters leave out "+text+
-			". The command “"+v.target.command("vtm status "+term.ShellWord(text))+"” reads any table.")
+			". The command “"+v.target.command("status", text)+"” reads any table.")
 		return
 	case t == nil:
 		v.notFound("No such table", "The last poll did not see "+text+". It may have been dropped or renamed, or be newer than that poll.")

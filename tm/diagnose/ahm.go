@@ -27,7 +27,7 @@ const defaultAHMInterval = 3 * time.Minute
 type Hold struct {
 	Cause, Explanation string
 	// fix is empty where the remedy is a command on the held table.
-	fix string
+	fix Command
 	// Fault is false while the AHM does what its settings ask.
 	Fault bool
 }
@@ -47,7 +47,7 @@ func (e Evidence) HeldRows(t *storage.Table) int64 {
 }
 
 // purgeLater is the command that purges a table once its deletes are purgeable.
-func (d *Diagnosis) purgeLater(t *storage.Table) string {
+func (d *Diagnosis) purgeLater(t *storage.Table) Command {
 	if d.hold.Cause == ByRetention {
 		// This ends history, so the user reads the plan before adding --execute.
 		return d.maintain(t, "--advance-ahm")
@@ -70,7 +70,7 @@ func (d *Diagnosis) AHMHeld(t *storage.Table) *Finding {
 		return nil
 	}
 	f := d.heldFinding(rows, t.LastDeleteEpoch, t.Rows != nil)
-	if f.Fix == "" {
+	if f.Fix.Program == "" {
 		f.Fix = d.purgeLater(t)
 	}
 	return f
@@ -131,7 +131,7 @@ func (d *Diagnosis) findHold(wos bool) Hold {
 		return Hold{
 			Cause: ByNode, Fault: true,
 			Explanation: "The AHM waits for every node to recover, and these are not up: " + term.List(missing) + ".",
-			fix:         "admintools -t restart_node -d " + term.ShellWord(cluster.Database) + " -s " + term.ShellWord(node.Address),
+			fix:         Command{AdminTools, []string{"-t", "restart_node", "-d", cluster.Database, "-s", node.Address}},
 		}
 	case len(unrefreshed) > 0:
 		names := make([]string, len(unrefreshed))
@@ -141,7 +141,7 @@ func (d *Diagnosis) findHold(wos bool) Hold {
 		return Hold{
 			Cause: ByProjection, Fault: true,
 			Explanation: "An out-of-date projection holds the AHM until it is refreshed or dropped. Tables that have one: " + term.List(names) + ".",
-			fix:         VSQL("SELECT REFRESH(" + unrefreshed[0].Arg() + ")"),
+			fix:         SQL("SELECT REFRESH(" + unrefreshed[0].Arg() + ")"),
 		}
 	case retention != "" && !overdue:
 		return Hold{Cause: ByRetention, Explanation: "The retention settings keep this history: " + retention + "."}
@@ -149,13 +149,13 @@ func (d *Diagnosis) findHold(wos bool) Hold {
 		return Hold{
 			Cause: ByWOS, Fault: overdue,
 			Explanation: fmt.Sprintf("Data in the WOS keeps the last good epoch at %d, and the AHM cannot pass that before a moveout.", epochs.LastGood),
-			fix:         "vtm maintain --task moveout --execute",
+			fix:         Run("maintain", "--task", "moveout", "--execute"),
 		}
 	case overdue:
 		return Hold{
 			Cause: ByUnknown, Fault: true,
 			Explanation: "The AHM is overdue, and nothing that was read explains it. Look for a running refresh or recovery, and at the last good epoch.",
-			fix:         VSQL("SELECT current_epoch, last_good_epoch, ahm_epoch, refresh_epoch FROM v_monitor.system"),
+			fix:         SQL("SELECT current_epoch, last_good_epoch, ahm_epoch, refresh_epoch FROM v_monitor.system"),
 		}
 	case d.Settings == nil:
 		return Hold{Cause: ByUnknown, Explanation: "The retention settings were not read. On the defaults, the AHM passes a delete within about three minutes."}

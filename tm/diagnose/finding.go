@@ -5,10 +5,7 @@ package diagnose
 import (
 	"cmp"
 	"slices"
-	"strings"
-	"time"
 
-	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/storage"
 	"github.com/vtm/vtm/vertica"
 )
@@ -50,29 +47,13 @@ type Finding struct {
 	Cause       string `json:"cause"`
 	Evidence    string `json:"evidence"`
 	Explanation string `json:"explanation"`
-	// Fix is a command for a shell.
-	Fix string `json:"fix"`
+	// Fix is the command that fixes it, or that shows more where none can.
+	Fix Command `json:"fix"`
 
 	// weight orders findings of one kind and severity.
 	weight float64
 	// Subject names the table for people.
 	Subject string `json:"-"`
-}
-
-// Evidence is what was read from the server. Any field but Snapshot may be nil,
-// and the findings then say less.
-type Evidence struct {
-	Snapshot   *storage.Snapshot
-	Settings   *storage.Settings
-	AHMWait    *time.Duration
-	Running    []storage.Operation
-	Pools      []storage.Pool
-	Rejections []storage.Rejections
-	Partitions map[int64]storage.PartitionCount
-	NodeTotals []storage.Placement
-	// Unrefreshed lists the tables that have an out-of-date projection. It is
-	// needed only when Snapshot leaves tables out.
-	Unrefreshed []storage.Name
 }
 
 // Diagnose returns the open findings, worst first: at most one for each kind
@@ -171,18 +152,9 @@ func NameOf(t *storage.Table, p *storage.Projection) storage.Name {
 	return storage.Name{Schema: t.Schema, Name: p.Name}
 }
 
-// maintain writes a `vtm maintain` command for one table.
-func (e Evidence) maintain(t *storage.Table, flags ...string) string {
-	return strings.Join(append([]string{"vtm maintain", term.ShellWord(e.TableName(t).String())}, flags...), " ")
-}
-
-// VSQL writes the shell command that runs a statement.
-func VSQL(statement string) string {
-	// Double quotes read better around a statement that holds literals.
-	if strings.ContainsAny(statement, "\"$`\\!") || term.Safe(statement) != statement {
-		return "vsql -c " + term.ShellWord(statement)
-	}
-	return `vsql -c "` + statement + `"`
+// maintain is the `vtm maintain` command for one table.
+func (e Evidence) maintain(t *storage.Table, flags ...string) Command {
+	return Run(append([]string{"maintain", e.TableName(t).String()}, flags...)...)
 }
 
 // Worst returns the projection with the highest figure, or nil if there is none.

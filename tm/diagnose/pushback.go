@@ -12,6 +12,26 @@ import (
 // Rejections are counted since the node started, so only recent ones are a cause.
 const recentRejection = time.Hour
 
+// defaultContainerLimit is Vertica's default for ContainersPerProjectionLimit.
+const defaultContainerLimit = 1024
+
+// NearPushback says why a table is too near to ROS pushback to take more loads now, or is empty. That is the level
+// at which its finding is critical. Settings is nil if the account may not read them.
+func (t Thresholds) NearPushback(table *storage.Table, settings *storage.Settings) string {
+	if settings == nil {
+		settings = &storage.Settings{Limit: defaultContainerLimit}
+	}
+	share := settings.Pushback(table.Load())
+	if share < t.PushbackCritical {
+		return ""
+	}
+	where := "near"
+	if share >= 1 {
+		where = "in"
+	}
+	return fmt.Sprintf("%s.%s is %s ROS pushback, at %s of the limit of %d containers", table.Schema, table.Name, where, term.Percent(share), settings.Limit)
+}
+
 // Crowded says whether this load is near pushback.
 func (d *Diagnosis) Crowded(load float64) bool {
 	return d.Settings != nil && d.Settings.Pushback(load) >= d.Limits.Pushback
@@ -47,12 +67,12 @@ func (d *Diagnosis) Pushback(t *storage.Table) *Finding {
 		f.Cause = "partitions"
 		f.Explanation = fmt.Sprintf("Too many partitions: they alone need %s on that node. Mergeout never joins two partitions, so it cannot help with those. Group them, or drop old ones.",
 			term.Plural(floor, "container"))
-		f.Fix = VSQL("ALTER TABLE " + d.TableName(t).SQL() + " PARTITION BY <expression> GROUP BY <coarser expression> REORGANIZE")
+		f.Fix = d.regroup(t, d.Partitions[p.ID])
 	case running && strings.Contains(op.Name, "mergeout") && op.Age() >= d.Limits.LongMergeout:
 		f.Cause = "stuck_mergeout"
 		f.Explanation = fmt.Sprintf("A mergeout of this projection looks stuck: it has run on %s for %s, and another would clash with it. See whether it is replaying deletes or waiting for a lock.",
 			op.Node, term.Duration(op.Age()))
-		f.Fix = VSQL("SELECT node_name, projection_name, operation_status, plan_type, session_id FROM v_monitor.tuple_mover_operations WHERE is_executing")
+		f.Fix = SQL("SELECT node_name, projection_name, operation_status, plan_type, session_id FROM v_monitor.tuple_mover_operations WHERE is_executing")
 	case d.starved != "":
 		f.Cause = "tm_pool"
 		f.Explanation = "The TM resource pool is starved: " + d.starved + ". A manual mergeout runs outside that pool. To keep up, raise the pool's MAXCONCURRENCY or MEMORYSIZE."

@@ -46,7 +46,7 @@ func (d *Diagnosis) Skew(t *storage.Table) *Finding {
 				Kind: Skew, Severity: Warning, Cause: "bytes", weight: float64(p.Most.Bytes - bytes),
 				Evidence:    fmt.Sprintf("Projection %s has %s on its fullest node, and %s on the average one.", p.Name, term.Size(p.Most.Bytes), term.Size(bytes)),
 				Explanation: "The fullest node sets the pace of every query. If a node was added, rebalance. Otherwise the segmentation key has too few values, or one very common value, and the projection needs another.",
-				Fix:         VSQL("SELECT REBALANCE_TABLE(" + d.TableName(t).Arg() + ")"),
+				Fix:         SQL("SELECT REBALANCE_TABLE(" + d.TableName(t).Arg() + ")"),
 			}
 		case found == nil && d.uneven(p.Most.Containers, containers, d.Limits.SkewContainers):
 			found = &Finding{
@@ -104,14 +104,14 @@ func (d *Diagnosis) nodeSkew() *Finding {
 			Kind: Skew, Severity: Warning, Cause: "bytes",
 			Evidence:    fmt.Sprintf("Node %s holds %s, and the average node %s.", byBytes.Node, term.Size(byBytes.Bytes), term.Size(bytes)),
 			Explanation: "The fullest node sets the pace of every query. If a node was added, rebalance. Otherwise a large table is segmented on a key that spreads badly.",
-			Fix:         VSQL(rebalance),
+			Fix:         SQL(rebalance),
 		}
 	case d.uneven(byContainers.Containers, containers, d.Limits.SkewContainers):
 		return &Finding{
 			Kind: Skew, Severity: Info, Cause: "containers",
 			Evidence:    fmt.Sprintf("Node %s holds %s, and the average node %s.", byContainers.Node, term.Plural(byContainers.Containers, "container"), term.Count(containers)),
 			Explanation: containerSkew,
-			Fix:         "vtm maintain --task mergeout",
+			Fix:         Run("maintain", "--task", "mergeout"),
 		}
 	}
 	return nil

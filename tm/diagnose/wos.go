@@ -54,6 +54,6 @@ func (d *Diagnosis) wosShared() *Finding {
 		Kind: WOSFilling, Severity: Warning, Cause: "moveout_behind",
 		Evidence:    fmt.Sprintf("The WOS of %s is %s full (%s of %s).", p.Node, term.Percent(d.wos.share), term.Size(p.UsedBytes), term.Size(p.MaxBytes)),
 		Explanation: "Rows arrive faster than moveout writes them to disk. A full WOS spills each load into small containers. Load large batches with DIRECT.",
-		Fix:         "vtm maintain --task moveout --execute",
+		Fix:         Run("maintain", "--task", "moveout", "--execute"),
 	}
 }

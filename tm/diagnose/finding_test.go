@@ -1,4 +1,4 @@
-package tm
+package diagnose_test
 
 import (
 	"fmt"
@@ -14,20 +14,13 @@ import (
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/storage"
 	"github.com/vtm/vtm/tm/diagnose"
+	"github.com/vtm/vtm/tm/internal/fixture"
 	"github.com/vtm/vtm/vertica"
 )
 
-func brief(findings []diagnose.Finding) string {
-	var lines []string
-	for _, f := range findings {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s/%s %s", f.Severity, f.Kind, f.Cause, f.Table)))
-	}
-	return strings.Join(lines, "; ")
-}
-
 func TestDiagnose(t *testing.T) {
 	const deadAndHeld = "warning dead_rows/held t; "
-	crowded, held := stored{live: 1000, containers: 600}, stored{live: 700, held: 300, vectors: 1}
+	crowded, held := fixture.Stored{Live: 1000, Containers: 600}, fixture.Stored{Live: 700, Held: 300, Vectors: 1}
 	first := func(e *diagnose.Evidence) *storage.Table { return &e.Snapshot.Tables[0] }
 	mergeoutAged := func(age float64) func(*diagnose.Evidence) {
 		return func(e *diagnose.Evidence) {
@@ -63,18 +56,18 @@ func TestDiagnose(t *testing.T) {
 
 	for _, c := range []struct {
 		name   string
-		table  stored
+		table  fixture.Stored
 		change func(*diagnose.Evidence)
 		want   string
 	}{
-		{"healthy", stored{live: 1000, containers: 31}, nil, ""},
-		{"empty", stored{}, nil, ""},
-		{"a few fresh deletes", stored{live: 1000, held: 50, vectors: 5}, nil, ""},
-		{"idle with an old AHM", stored{live: 1000}, func(e *diagnose.Evidence) { e.AHMWait = new(100 * time.Hour) }, ""},
+		{"healthy", fixture.Stored{Live: 1000, Containers: 31}, nil, ""},
+		{"empty", fixture.Stored{}, nil, ""},
+		{"a few fresh deletes", fixture.Stored{Live: 1000, Held: 50, Vectors: 5}, nil, ""},
+		{"idle with an old AHM", fixture.Stored{Live: 1000}, func(e *diagnose.Evidence) { e.AHMWait = new(100 * time.Hour) }, ""},
 
-		{"just under pushback", stored{live: 1000, containers: 499}, nil, ""},
-		{"small loads", stored{live: 1000, containers: 500}, nil, "warning pushback/small_loads t"},
-		{"nearly at the limit", stored{live: 1000, containers: 800}, nil, "critical pushback/small_loads t"},
+		{"just under pushback", fixture.Stored{Live: 1000, Containers: 499}, nil, ""},
+		{"small loads", fixture.Stored{Live: 1000, Containers: 500}, nil, "warning pushback/small_loads t"},
+		{"nearly at the limit", fixture.Stored{Live: 1000, Containers: 800}, nil, "critical pushback/small_loads t"},
 		{"limit unknown", crowded, func(e *diagnose.Evidence) { e.Settings = nil }, ""},
 		{"too many partitions", crowded, withPartitions(590), "warning pushback/partitions t"},
 		{"few partitions", crowded, withPartitions(10), "warning pushback/small_loads t"},
@@ -86,16 +79,16 @@ func TestDiagnose(t *testing.T) {
 		{"a full pool", crowded, func(e *diagnose.Evidence) {
 			e.Pools = []storage.Pool{{Name: storage.PoolTM, Running: 7, MaxConcurrency: 7}}
 		}, "warning pushback/tm_pool t"},
-		{"pushback from vectors", stored{live: 1e6, purgeable: 2400, containers: 5, vectors: 2400}, nil, "warning pushback/delete_vectors t; warning delete_vectors/small_deletes t"},
+		{"pushback from vectors", fixture.Stored{Live: 1e6, Purgeable: 2400, Containers: 5, Vectors: 2400}, nil, "warning pushback/delete_vectors t; warning delete_vectors/small_deletes t"},
 
-		{"just under 10% dead", stored{live: 901, purgeable: 99}, nil, ""},
-		{"10% dead", stored{live: 900, purgeable: 100}, nil, "warning dead_rows/purgeable t"},
-		{"100 vectors", stored{live: 1e6, purgeable: 100, vectors: 100}, nil, ""},
-		{"101 vectors", stored{live: 1e6, purgeable: 101, vectors: 101}, nil, "warning delete_vectors/small_deletes t"},
+		{"just under 10% dead", fixture.Stored{Live: 901, Purgeable: 99}, nil, ""},
+		{"10% dead", fixture.Stored{Live: 900, Purgeable: 100}, nil, "warning dead_rows/purgeable t"},
+		{"100 vectors", fixture.Stored{Live: 1e6, Purgeable: 100, Vectors: 100}, nil, ""},
+		{"101 vectors", fixture.Stored{Live: 1e6, Purgeable: 101, Vectors: 101}, nil, "warning delete_vectors/small_deletes t"},
 
 		{"held by the timer", held, nil, deadAndHeld + "info ahm_held/interval t"},
 		{"held by a node", held, nodeDown, deadAndHeld + "warning ahm_held/node_down t"},
-		{"a few held by a node", stored{live: 1000, held: 5}, nodeDown, "warning ahm_held/node_down"},
+		{"a few held by a node", fixture.Stored{Live: 1000, Held: 5}, nodeDown, "warning ahm_held/node_down"},
 		{"a stopped Eon node", held, func(e *diagnose.Evidence) { nodeDown(e); totals(map[string]string{"a": "n1"})(e) }, deadAndHeld + "info ahm_held/interval t"},
 		{"held by its own projection", held, func(e *diagnose.Evidence) {
 			first(e).Projections = append(first(e).Projections, storage.Projection{Name: "new"})
@@ -107,34 +100,36 @@ func TestDiagnose(t *testing.T) {
 		{"the time wins over epochs", held, func(e *diagnose.Evidence) { *e.Settings.HistoryRetentionEpochs = 500 }, deadAndHeld + "info ahm_held/interval t"},
 		{"held for backups", held, func(e *diagnose.Evidence) { e.Settings.AHMBackupManagement = new(int64(1)) }, deadAndHeld + "info ahm_held/retention t"},
 		{"held by the WOS", held, func(e *diagnose.Evidence) { e.Snapshot.Cluster.HasWOS, e.Snapshot.Epochs.LastGood = true, 90 }, deadAndHeld + "info ahm_held/wos t"},
-		{"the WOS holds only later epochs", held, func(e *diagnose.Evidence) { e.Snapshot.Cluster.HasWOS, e.Snapshot.Epochs.LastGood = true, recent }, deadAndHeld + "info ahm_held/interval t"},
+		{"the WOS holds only later epochs", held, func(e *diagnose.Evidence) {
+			e.Snapshot.Cluster.HasWOS, e.Snapshot.Epochs.LastGood = true, fixture.Recent
+		}, deadAndHeld + "info ahm_held/interval t"},
 		{"only a snapshot", held, func(e *diagnose.Evidence) { *e = diagnose.Evidence{Snapshot: e.Snapshot} }, deadAndHeld + "info ahm_held/unknown t"},
 
-		{"room in the WOS", stored{live: 1}, wos(499, 499), ""},
-		{"filling the WOS", stored{live: 1}, wos(500, 400), "warning wos_filling/moveout_behind t"},
-		{"others fill the WOS", stored{live: 1}, wos(900, 10), "warning wos_filling/moveout_behind"},
+		{"room in the WOS", fixture.Stored{Live: 1}, wos(499, 499), ""},
+		{"filling the WOS", fixture.Stored{Live: 1}, wos(500, 400), "warning wos_filling/moveout_behind t"},
+		{"others fill the WOS", fixture.Stored{Live: 1}, wos(900, 10), "warning wos_filling/moveout_behind"},
 
-		{"a tiny table on one node", stored{live: 1000}, allOnOneNode, ""},
-		{"a large table on one node", stored{live: 1e7}, allOnOneNode, "warning skew/bytes t"},
-		{"an unsegmented table", stored{live: 1e7}, func(e *diagnose.Evidence) { allOnOneNode(e); first(e).Projections[0].Segmented = false }, ""},
-		{"uneven while a node is down", stored{live: 1e7}, func(e *diagnose.Evidence) { allOnOneNode(e); nodeDown(e) }, ""},
-		{"containers on one node", stored{live: 1000, containers: 100}, func(e *diagnose.Evidence) { first(e).Projections[0].Most.Containers = 290 }, "info skew/containers t"},
-		{"even nodes", stored{}, totals(nil, 11e9, 10e9, 9e9), ""},
-		{"a full node", stored{}, totals(nil, 20e9, 10e9, 10e9), "warning skew/bytes"},
-		{"an empty new node", stored{}, totals(nil, 10e9, 10e9), "warning skew/bytes"},
-		{"a one-node Eon subcluster", stored{}, totals(map[string]string{"a": "n1", "b": "n2"}, 10e9, 10e9, 20e9), ""},
+		{"a tiny table on one node", fixture.Stored{Live: 1000}, allOnOneNode, ""},
+		{"a large table on one node", fixture.Stored{Live: 1e7}, allOnOneNode, "warning skew/bytes t"},
+		{"an unsegmented table", fixture.Stored{Live: 1e7}, func(e *diagnose.Evidence) { allOnOneNode(e); first(e).Projections[0].Segmented = false }, ""},
+		{"uneven while a node is down", fixture.Stored{Live: 1e7}, func(e *diagnose.Evidence) { allOnOneNode(e); nodeDown(e) }, ""},
+		{"containers on one node", fixture.Stored{Live: 1000, Containers: 100}, func(e *diagnose.Evidence) { first(e).Projections[0].Most.Containers = 290 }, "info skew/containers t"},
+		{"even nodes", fixture.Stored{}, totals(nil, 11e9, 10e9, 9e9), ""},
+		{"a full node", fixture.Stored{}, totals(nil, 20e9, 10e9, 10e9), "warning skew/bytes"},
+		{"an empty new node", fixture.Stored{}, totals(nil, 10e9, 10e9), "warning skew/bytes"},
+		{"a one-node Eon subcluster", fixture.Stored{}, totals(map[string]string{"a": "n1", "b": "n2"}, 10e9, 10e9, 20e9), ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			e := evidence(table("t", c.table))
+			e := fixture.Evidence(fixture.Table("t", c.table))
 			if c.change != nil {
 				c.change(&e)
 			}
 			findings := diagnose.Diagnose(e, diagnose.DefaultThresholds())
-			if got := brief(findings); got != c.want {
+			if got := fixture.Brief(findings); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 			for _, f := range findings {
-				if f.Evidence == "" || f.Explanation == "" || f.Fix == "" {
+				if f.Evidence == "" || f.Explanation == "" || f.Fix.Program == "" {
 					t.Errorf("a finding lacks its evidence, cause or fix: %+v", f)
 				}
 			}
@@ -143,13 +138,13 @@ func TestDiagnose(t *testing.T) {
 }
 
 func TestWorstComesFirst(t *testing.T) {
-	e := evidence(
-		table("clean", stored{live: 1e6}),
-		table("indebted", stored{live: 1000, purgeable: 1}),
-		table("small_dead", stored{live: 10, purgeable: 90}),
-		table("large_dead", stored{live: 8000, purgeable: 2000}),
-		table("crowded", stored{live: 10, containers: 600}),
-		table("failing", stored{live: 10, containers: 990}))
+	e := fixture.Evidence(
+		fixture.Table("clean", fixture.Stored{Live: 1e6}),
+		fixture.Table("indebted", fixture.Stored{Live: 1000, Purgeable: 1}),
+		fixture.Table("small_dead", fixture.Stored{Live: 10, Purgeable: 90}),
+		fixture.Table("large_dead", fixture.Stored{Live: 8000, Purgeable: 2000}),
+		fixture.Table("crowded", fixture.Stored{Live: 10, Containers: 600}),
+		fixture.Table("failing", fixture.Stored{Live: 10, Containers: 990}))
 	var got []string
 	for _, table := range diagnose.Rank(e.Snapshot, diagnose.Diagnose(e, diagnose.DefaultThresholds())) {
 		got = append(got, table.Name)
@@ -162,9 +157,9 @@ func TestWorstComesFirst(t *testing.T) {
 // The shell must hand vtm the table's name as one word, from the text as it is printed.
 func TestFixSurvivesTheShell(t *testing.T) {
 	for _, name := range []string{"plain", "two words", "it's", `say "x"`, "a.b", "$(echo no)`echo no`", "-x", "a\nb\x1b[2J", `back\slash!`, "größe*"} {
-		odd := table(name, stored{live: 1, purgeable: 1})
+		odd := fixture.Table(name, fixture.Stored{Live: 1, Purgeable: 1})
 		odd.Schema = name
-		fix := diagnose.Diagnose(evidence(odd), diagnose.DefaultThresholds())[0].Fix
+		fix := diagnose.Diagnose(fixture.Evidence(odd), diagnose.DefaultThresholds())[0].Fix.String()
 		out, err := exec.Command("bash", "-c", `vtm() { printf %s "$2"; }; `+term.Safe(fix)).Output()
 		if err != nil {
 			t.Fatalf("%s: %v", fix, err)
@@ -174,7 +169,7 @@ func TestFixSurvivesTheShell(t *testing.T) {
 		}
 
 		statement := "SELECT REFRESH(" + vertica.Table{Schema: "s", Name: name}.Arg() + ")"
-		out, err = exec.Command("bash", "-c", `vsql() { printf %s "$2"; }; `+term.Safe(diagnose.VSQL(statement))).Output()
+		out, err = exec.Command("bash", "-c", `vsql() { printf %s "$2"; }; `+term.Safe(diagnose.SQL(statement).String())).Output()
 		if err != nil || string(out) != statement {
 			t.Errorf("vsql got %q (%v), want %q", out, err, statement)
 		}
@@ -200,7 +195,7 @@ func TestThresholdsValidate(t *testing.T) {
 }
 
 func TestEveryKindHasARunbook(t *testing.T) {
-	page, err := os.ReadFile("../docs/maintenance.md")
+	page, err := os.ReadFile("../../docs/maintenance.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -215,10 +210,10 @@ func BenchmarkDiagnose(b *testing.B) {
 	for _, n := range []int{1000, 10000} {
 		tables := make([]storage.Table, n)
 		for i := range tables {
-			s := stored{live: 1000, held: int64(i % 300), containers: int64(i % 700), vectors: int64(i % 120)}
-			tables[i] = table(fmt.Sprint("t", i), s, s, s)
+			s := fixture.Stored{Live: 1000, Held: int64(i % 300), Containers: int64(i % 700), Vectors: int64(i % 120)}
+			tables[i] = fixture.Table(fmt.Sprint("t", i), s, s, s)
 		}
-		e := evidence(tables...)
+		e := fixture.Evidence(tables...)
 		b.Run(fmt.Sprint(n, "_tables"), func(b *testing.B) {
 			for b.Loop() {
 				diagnose.Rank(e.Snapshot, diagnose.Diagnose(e, diagnose.DefaultThresholds()))

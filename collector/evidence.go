@@ -1,0 +1,52 @@
+package collector
+
+import (
+	"time"
+
+	"github.com/vtm/vtm/storage"
+)
+
+// polled is the diagnose.Source of the exporter. It has only what is current.
+type polled struct {
+	sources *sources
+	current map[source]bool
+}
+
+func ifCurrent[T any](p polled, from source, value T) (T, error) {
+	if !p.current[from] {
+		var none T
+		return none, nil
+	}
+	return value, nil
+}
+
+func (p polled) Settings() (*storage.Settings, error) {
+	return ifCurrent(p, &p.sources.settings, new(p.sources.settings.settings))
+}
+
+func (p polled) AHMWait() (*time.Duration, error) {
+	return ifCurrent(p, &p.sources.epochs, p.sources.epochs.wait)
+}
+
+func (p polled) Running() ([]storage.Operation, error) {
+	return ifCurrent(p, &p.sources.running, p.sources.running.operations)
+}
+
+func (p polled) Pools() ([]storage.Pool, error) {
+	return ifCurrent(p, &p.sources.pools, p.sources.pools.pools)
+}
+
+func (p polled) Rejections() ([]storage.Rejections, error) {
+	return ifCurrent(p, &p.sources.pools, p.sources.pools.rejections)
+}
+
+// Unrefreshed has nothing to add, since the exporter's snapshot holds every table.
+func (polled) Unrefreshed() ([]storage.Name, error) { return nil, nil }
+
+func (p polled) Partitions([]int64) (map[int64]storage.PartitionCount, error) {
+	return ifCurrent(p, &p.sources.partitions, p.sources.partitions.counts)
+}
+
+func (p polled) NodeTotals() ([]storage.Placement, error) {
+	return ifCurrent(p, &p.sources.nodeTotals, p.sources.nodeTotals.totals)
+}
