@@ -12,12 +12,16 @@ const clusterFamily family = "cluster"
 var (
 	databaseInfo = clusterFamily.gauge("vtm_database_info", "Always 1. The mode is enterprise or eon.", "database", "version", "mode")
 	access       = clusterFamily.gauge("vtm_monitoring_access", "1 if the account has SYSMONITOR or is a superuser. At 0, Vertica hides other users' tables.")
-	nodeUp       = clusterFamily.gauge("vtm_node_up", "1 if nodes.node_state is UP.", "node_name")
+	nodeUp       = clusterFamily.gauge("vtm_node_up", "1 if nodes.node_state is UP. Absent while the database cannot be reached.", "node_name")
 	nodeState    = clusterFamily.gauge("vtm_node_state", "1 for the node's present nodes.node_state, in lower case.", "node_name", "state")
 	nodesMissing = clusterFamily.gauge("vtm_nodes_missing", "Nodes that should hold data and are not up. Standby nodes and Eon secondary subclusters do not count.")
 )
 
-type clusterSource struct{ cluster storage.Cluster }
+type clusterSource struct {
+	cluster storage.Cluster
+	// reached says that the last poll reached the database.
+	reached bool
+}
 
 func (s *clusterSource) read(_ context.Context, p *poll) error { return keep(&s.cluster)(p.cluster()) }
 
@@ -28,6 +32,9 @@ func (s *clusterSource) write(w *writer, current bool) {
 	c := s.cluster
 	w.one(databaseInfo, 1, c.Database, c.Version, c.Mode())
 	w.one(access, oneIf(c.SeesAll))
+	if !s.reached {
+		return
+	}
 	w.family(nodeUp, func(add addFunc) {
 		for _, n := range c.Nodes {
 			add(oneIf(n.Up()), n.Name)

@@ -16,12 +16,8 @@ import (
 	"github.com/vtm/vtm/vertica"
 )
 
-const (
-	// restFactor keeps the time in queries to a fifth of all time.
-	restFactor = 4
-	// pingTimeout finds a silent server well before a heavy statement would.
-	pingTimeout = 10 * time.Second
-)
+// pingTimeout finds a silent server well before a heavy statement would.
+const pingTimeout = 10 * time.Second
 
 // Poller watches one database over one connection. Latest and Reconfigure are
 // safe to call at any time; the rest belongs to one goroutine.
@@ -91,40 +87,23 @@ func (p *Poller) configure(next setup) {
 	}
 }
 
-// Run polls until ctx ends.
-func (p *Poller) Run(ctx context.Context) {
-	defer p.Close()
-	for ctx.Err() == nil {
-		start := time.Now()
-		result := p.Poll(ctx)
-		// Time lost on a server that does not answer was no load on it.
-		rested := time.Now()
-		if result.Up() {
-			rested = rested.Add(restFactor * p.inQuery)
-		}
-		select {
-		case <-ctx.Done():
-		case <-p.wake:
-		case <-time.After(time.Until(start.Add(p.setup.config.Poll.Interval))):
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Until(rested)):
-		}
-	}
-}
-
 // Poll runs every collector once, and publishes the result.
-func (p *Poller) Poll(ctx context.Context) *Result {
+func (p *Poller) Poll(ctx context.Context) *Result { return p.poll(ctx, nil) }
+
+// poll does not try to connect if down says why that has just failed.
+func (p *Poller) poll(ctx context.Context, down error) *Result {
 	if next := p.pending.Swap(nil); next != nil {
 		p.configure(*next)
+		down = nil
 	}
 	start := time.Now()
 	p.inQuery = 0
 	for _, e := range p.custom {
 		e.source.(*customSource).age()
 	}
-	down := p.connect(ctx)
+	if down == nil {
+		down = p.connect(ctx)
+	}
 	shared := newPoll(ctx, p.conn, p.setup.config)
 	result := &Result{}
 	for _, e := range slices.Concat(p.builtIn, p.custom) {
@@ -147,6 +126,9 @@ func (p *Poller) Poll(ctx context.Context) *Result {
 	}
 	p.polls++
 	result.Time, result.Took, result.Err = time.Now(), time.Since(start), down
+	if rested := p.rested(result); result.Up() && rested.After(start.Add(p.setup.config.Poll.Interval)) {
+		result.RestUntil = rested
+	}
 	if ctx.Err() != nil {
 		return result
 	}
@@ -168,12 +150,13 @@ func (e *entry) record(err error, began time.Time) {
 	e.failures++
 }
 
-// connect makes sure of a connection that answers.
+// connect makes sure of a connection that answers. The question that it asks is
+// that of the roles, which each poll needs anyway.
 func (p *Poller) connect(ctx context.Context) error {
 	if p.conn != nil && !p.conn.Broken() {
 		pingCtx, cancel := context.WithTimeout(ctx, pingTimeout)
 		defer cancel()
-		_, err := p.conn.Exec(pingCtx, "SELECT /*+LABEL(vtm_ping)*/ 1")
+		_, err := p.conn.SeesAll(pingCtx)
 		if err == nil {
 			return nil
 		}

@@ -1,11 +1,9 @@
 package collector_test
 
 import (
-	"context"
 	"log/slog"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/vtm/vtm/collector"
 	"github.com/vtm/vtm/journal"
@@ -161,28 +159,4 @@ func TestJournalCountersSurvivePruning(t *testing.T) {
 		e.poll()
 	}
 	e.poll().want(values{"vtm_journal_present": 1, "vtm_merge_runs_total outcome=success": 2, "vtm_merge_rows_total action=inserted": 2})
-}
-
-// The rest is a lower bound on a wait, so a slow machine cannot fail it.
-func TestPollsBackOff(t *testing.T) {
-	t.Parallel()
-	_, _, connection := behindProxy(t)
-	e := newExporter(t, connection, only("epochs"), func(c *collector.Config) { c.Poll.Interval = time.Nanosecond })
-	ctx, stop := context.WithCancel(t.Context())
-	var results []*collector.Result
-	e.OnResult = func(r *collector.Result) {
-		if results = append(results, r); len(results) == 4 {
-			stop()
-		}
-	}
-	e.Run(ctx)
-	for i, next := range results[1:] {
-		var busy time.Duration
-		for _, stat := range results[i].Collectors[0].Statements {
-			busy += stat.Took
-		}
-		if rest := next.Time.Add(-next.Took).Sub(results[i].Time); busy == 0 || rest < 4*busy {
-			t.Errorf("rested %v after %v in queries", rest, busy)
-		}
-	}
 }

@@ -17,6 +17,10 @@ type Result struct {
 	// Time is when the poll ended.
 	Time time.Time
 	Took time.Duration
+	// RestUntil is zero unless this poll's queries were so slow that the next poll
+	// waits past its interval, until then. The figures age meanwhile. An outage
+	// of the database or of a node ends the rest within one interval.
+	RestUntil time.Time
 	// Err says why the database was not reached.
 	Err        error
 	Collectors []Status
@@ -26,6 +30,7 @@ type Result struct {
 	// The rest holds only what is current: each part is nil or empty once its
 	// collector has failed three times in a row, or while it is off.
 
+	// Cluster is also nil while the database cannot be reached: no node is known to be up.
 	Cluster *storage.Cluster
 	// Evidence.Snapshot holds every table, whatever the filters.
 	Evidence diagnose.Evidence
@@ -66,6 +71,7 @@ var (
 	up           = self.gauge("vtm_up", "1 if the last poll reached the database.")
 	pollsTotal   = self.counter("vtm_polls_total", "Polls that have ended, whether they reached the database or not.")
 	pollDuration = self.gauge("vtm_poll_duration_seconds", "How long the last poll took.")
+	pollRest     = self.gauge("vtm_poll_rest_seconds", "How long the exporter rests after the last poll, if that was slow enough to delay the next one. Otherwise 0.")
 	pollTime     = self.gauge("vtm_poll_timestamp_seconds", "When the last poll ended. Every other value is cached since then.")
 
 	collectorSuccess     = self.gauge("vtm_collector_success", "1 if the collector worked in the last poll.", "collector")
@@ -85,6 +91,7 @@ func (p *Poller) render(r *Result) *Result {
 	w.one(pollsTotal, float64(p.polls))
 	if !r.Time.IsZero() {
 		w.one(pollDuration, r.Took.Seconds())
+		w.one(pollRest, max(0, r.RestUntil.Sub(r.Time).Seconds()))
 		w.one(pollTime, unixSeconds(r.Time))
 	}
 	eachCollector := func(m *Metric, value func(Status) float64) {
@@ -132,7 +139,8 @@ func (p *Poller) gather(r *Result) {
 		current[e.source] = e.current()
 	}
 	s.settings.current, s.storage.current = current[&s.settings], current[&s.storage]
-	if current[&s.cluster] {
+	s.cluster.reached = r.Up()
+	if current[&s.cluster] && r.Up() {
 		r.Cluster = new(s.cluster.cluster)
 	}
 	var snapshot *storage.Snapshot

@@ -124,7 +124,7 @@ type poll struct {
 func newPoll(ctx context.Context, conn *vertica.Conn, config Config) *poll {
 	return &poll{
 		conn: conn, config: config,
-		cluster: sync.OnceValues(func() (storage.Cluster, error) { return storage.ReadCluster(ctx, conn) }),
+		cluster: sync.OnceValues(func() (storage.Cluster, error) { return storage.ReadNodes(ctx, conn) }),
 		epochs:  sync.OnceValues(func() (storage.Epochs, error) { return storage.ReadEpochs(ctx, conn) }),
 	}
 }

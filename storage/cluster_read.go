@@ -23,6 +23,14 @@ func ReadCluster(ctx context.Context, conn *vertica.Conn) (Cluster, error) {
 	return readNodes(ctx, conn, seesAll, nil)
 }
 
+// ReadNodes is ReadCluster with the roles that the session had when it last asked.
+func ReadNodes(ctx context.Context, conn *vertica.Conn) (Cluster, error) {
+	if seesAll, known := conn.SawAll(); known {
+		return readNodes(ctx, conn, seesAll, nil)
+	}
+	return ReadCluster(ctx, conn)
+}
+
 // Confirm returns ErrUnsettled unless the same parts are still in view. A node
 // that leaves, or a role that is revoked, takes rows out of the system tables
 // without any error.
@@ -34,10 +42,11 @@ func (c Cluster) Confirm(ctx context.Context, conn *vertica.Conn) error {
 	if seesAll != c.SeesAll {
 		return ErrUnsettled
 	}
-	return c.confirmNodes(ctx, conn)
+	return c.ConfirmNodes(ctx, conn)
 }
 
-func (c Cluster) confirmNodes(ctx context.Context, conn *vertica.Conn) error {
+// ConfirmNodes is Confirm without the roles, in one statement.
+func (c Cluster) ConfirmNodes(ctx context.Context, conn *vertica.Conn) error {
 	now, err := readNodes(ctx, conn, c.SeesAll, nil)
 	if err == nil && !c.sameView(now) {
 		return ErrUnsettled

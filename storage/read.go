@@ -49,7 +49,7 @@ func readUnconfirmed(ctx context.Context, conn *vertica.Conn, tableIDs []int64) 
 	if len(tableIDs) == 0 || remembered && seesAll && slices.ContainsFunc(tableIDs, empty) {
 		return s, cluster.Confirm, nil
 	}
-	return s, cluster.confirmNodes, nil
+	return s, cluster.ConfirmNodes, nil
 }
 
 // ReadTables is Read for a caller that has just read the cluster and the epochs.

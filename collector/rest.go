@@ -1,0 +1,69 @@
+package collector
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/vtm/vtm/storage"
+)
+
+const (
+	// restFactor keeps the time in queries to a fifth of all time.
+	restFactor = 4
+	// minWatchInterval paces the checks during a rest, however short the poll interval is.
+	minWatchInterval = time.Second
+)
+
+// Run polls until ctx ends.
+func (p *Poller) Run(ctx context.Context) {
+	defer p.Close()
+	var down error
+	for ctx.Err() == nil {
+		result := p.poll(ctx, down)
+		select {
+		case <-ctx.Done():
+		case <-p.wake:
+		case <-time.After(time.Until(result.Time.Add(p.setup.config.Poll.Interval - result.Took))):
+		}
+		down = p.rest(ctx, result)
+	}
+}
+
+// rested is the earliest time for the poll after r. Time lost on a server that
+// does not answer was no load on it.
+func (p *Poller) rested(r *Result) time.Time {
+	if !r.Up() {
+		return r.Time
+	}
+	return r.Time.Add(restFactor * p.inQuery)
+}
+
+// rest waits until the poll after r may start. Once in each poll interval it
+// asks whether the database and its nodes are still up, and any change ends the
+// rest. It returns the error of a database that cannot be reached.
+func (p *Poller) rest(ctx context.Context, r *Result) error {
+	until, every := p.rested(r), max(p.setup.config.Poll.Interval, minWatchInterval)
+	for check := r.Time.Add(every); ; check = time.Now().Add(every) {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(min(time.Until(check), time.Until(until))):
+		}
+		if !time.Now().Before(until) {
+			return nil
+		}
+		if err := p.connect(ctx); err != nil {
+			return err
+		}
+		if r.Cluster != nil && p.nodesChanged(ctx, *r.Cluster) {
+			return nil
+		}
+	}
+}
+
+func (p *Poller) nodesChanged(ctx context.Context, cluster storage.Cluster) bool {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	return errors.Is(cluster.ConfirmNodes(ctx, p.conn), storage.ErrUnsettled)
+}
