@@ -60,6 +60,12 @@ func Tokens(sql string) ([]Token, error) {
 	return tokens, nil
 }
 
+// FirstToken returns the token that sql, which is not empty, starts with. It is for text that is SQL only in part.
+func FirstToken(sql string) (Token, error) {
+	kind, size, err := nextToken(sql)
+	return Token{kind, sql[:size]}, err
+}
+
 const spaces = " \t\r\n\f\v"
 
 var dollarTag = regexp.MustCompile(`^\$([\pL_][\pL\d_]*)?\$`)

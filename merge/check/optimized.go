@@ -33,6 +33,23 @@ const MaxColumns = 831
 
 // Obstacles returns what keeps a MERGE on key that names every column from being allowed, or optimized.
 func Obstacles(t *vertica.Definition, key vertica.Columns) []Obstacle {
+	found := columnObstacles(t)
+	if t.Declares(key) {
+		return found
+	}
+	undeclared := Obstacle{Reason: fmt.Sprintf("no PRIMARY KEY or UNIQUE constraint covers exactly the key (%s)", key)}
+	if len(found) == 0 { // otherwise a constraint would gain nothing
+		constraint := "UNIQUE"
+		if len(t.Primary) == 0 {
+			constraint = "PRIMARY KEY"
+		}
+		undeclared.Mend = fmt.Sprintf("ALTER TABLE %s ADD %s (%s);", t.SQL(), constraint, key.List(""))
+	}
+	return append([]Obstacle{undeclared}, found...)
+}
+
+// columnObstacles returns what keeps any MERGE into the table from being allowed, or optimized.
+func columnObstacles(t *vertica.Definition) []Obstacle {
 	var found []Obstacle
 	if len(t.Columns) > MaxColumns {
 		found = append(found, Obstacle{Reason: fmt.Sprintf("the table has %d columns, and MERGE takes at most %d", len(t.Columns), MaxColumns), ByDesign: true})
@@ -53,18 +70,7 @@ func Obstacles(t *vertica.Definition, key vertica.Columns) []Obstacle {
 		}
 		found = append(found, Obstacle{Reason: fmt.Sprintf("column %s %s", c, is), ByDesign: true})
 	}
-	if t.Declares(key) {
-		return found
-	}
-	undeclared := Obstacle{Reason: fmt.Sprintf("no PRIMARY KEY or UNIQUE constraint covers exactly the key (%s)", key)}
-	if len(found) == 0 { // otherwise a constraint would gain nothing
-		constraint := "UNIQUE"
-		if len(t.Primary) == 0 {
-			constraint = "PRIMARY KEY"
-		}
-		undeclared.Mend = fmt.Sprintf("ALTER TABLE %s ADD %s (%s);", t.SQL(), constraint, key.List(""))
-	}
-	return append([]Obstacle{undeclared}, found...)
+	return found
 }
 
 // Explain asks the server how it would run a MERGE.

@@ -1,0 +1,140 @@
+package check
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/vtm/vtm/vertica"
+)
+
+// Found is a MERGE in a script.
+type Found struct {
+	Line int // from 1
+	SQL  string
+	// SearchPath is what the script has set before the MERGE, if anything.
+	SearchPath []string
+	// Unreadable says why SQL is empty: there is, or may be, a MERGE here whose text cannot be had.
+	Unreadable string
+}
+
+var (
+	mentionsMerge = regexp.MustCompile(`(?i)\bMERGE\b`)
+	quotedMerge   = regexp.MustCompile(`(?is)^(E?'|\$\w*\$)\s*MERGE\s*(/\*.*?\*/\s*)?INTO\b`)
+	endOfCopyData = regexp.MustCompile(`(?m)^\\\.\r?$`)
+)
+
+// Find returns the MERGE statements of a script, in order. It passes over vsql's backslash commands and the data
+// of COPY FROM STDIN, and looks inside the body of a stored procedure.
+func Find(script string) []Found {
+	f := finder{script: script, line: 1}
+	f.find(0, len(script), false)
+	return f.found
+}
+
+type finder struct {
+	script        string
+	found         []Found
+	searchPath    []string
+	counted, line int // script[counted] is on this line
+}
+
+// placed is a token with its offset in the script.
+type placed struct {
+	vertica.Token
+	at int
+}
+
+func (f *finder) add(at int, sql, unreadable string) {
+	f.line += strings.Count(f.script[f.counted:at], "\n")
+	f.counted = at
+	f.found = append(f.found, Found{Line: f.line, SQL: sql, SearchPath: f.searchPath, Unreadable: unreadable})
+}
+
+// find reads script[at:end], which is all of it or a procedure's body.
+func (f *finder) find(at, end int, inBody bool) {
+	var statement []placed
+	for at < end {
+		rest := f.script[at:end]
+		t, err := vertica.FirstToken(rest)
+		size := len(t.Text)
+		switch {
+		case err != nil:
+			if len(statement) > 0 {
+				at = statement[0].at
+			}
+			if mentionsMerge.MatchString(f.script[at:end]) {
+				f.add(at, "", "the text cannot be read from this statement on: "+err.Error())
+			}
+			return
+		case t.Is(`\`):
+			line, _, _ := strings.Cut(rest, "\n")
+			if size = len(line); strings.HasPrefix(line, `\g`) { // it sends the statement, as a semicolon does
+				f.statement(statement, inBody)
+				statement = nil
+			}
+		case t.Is(";"):
+			if readsStdin(statement) {
+				// With no end marker the data comes from elsewhere, and what follows is SQL.
+				if marker := endOfCopyData.FindStringIndex(rest); marker != nil {
+					size = marker[1]
+				}
+			}
+			f.statement(statement, inBody)
+			statement = nil
+		case t.Kind != vertica.Space && t.Kind != vertica.Hint:
+			statement = append(statement, placed{t, at})
+		}
+		at += size
+	}
+	f.statement(statement, inBody)
+}
+
+func readsStdin(statement []placed) bool {
+	for i := 1; i < len(statement) && statement[0].Is("COPY"); i++ {
+		if statement[i].Is("STDIN") && statement[i-1].Is("FROM") {
+			return true
+		}
+	}
+	return false
+}
+
+// statement notes the MERGE in a statement. It may follow EXPLAIN, PROFILE or a procedure's own words, which are left out.
+func (f *finder) statement(ts []placed, inBody bool) {
+	if len(ts) < 2 {
+		return
+	}
+	if ts[0].Is("SET") && ts[1].Is("SEARCH_PATH") {
+		f.searchPath = nil
+		for _, t := range ts[2:] {
+			if t.Kind != vertica.Symbol && !t.Is("TO") && !t.Is("DEFAULT") {
+				f.searchPath = append(f.searchPath, strings.Trim(t.Name(), "'"))
+			}
+		}
+	}
+	hasBody, start := ts[0].Is("DO"), -1
+	flush := func(end int) {
+		if start >= 0 {
+			f.add(ts[start].at, f.script[ts[start].at:ts[end-1].at+len(ts[end-1].Text)], "")
+		}
+	}
+	for i, t := range ts {
+		switch {
+		case t.Is("MERGE") && i+1 < len(ts) && ts[i+1].Is("INTO"):
+			flush(i) // where a semicolon is missing
+			if start = i; ts[0].Is("WITH") {
+				f.add(t.at, "", "the MERGE follows a WITH clause; put that inside the subquery of USING")
+				return
+			}
+		case start >= 0:
+		case t.Is("PROCEDURE"):
+			hasBody = ts[0].Is("CREATE")
+		case t.Kind != vertica.Literal:
+		case hasBody && !inBody && t.Text[0] == '$':
+			tag := strings.IndexByte(t.Text[1:], '$') + 2
+			f.find(t.at+tag, t.at+len(t.Text)-tag, true)
+		case inBody && quotedMerge.MatchString(t.Text), hasBody && !inBody && mentionsMerge.MatchString(t.Text):
+			f.add(t.at, "", "the MERGE is inside a string, which becomes SQL only when the procedure runs")
+		}
+	}
+	flush(len(ts))
+}

@@ -1,0 +1,127 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vtm/vtm/vertica"
+)
+
+// Upsert is a job for vtm's own merge that leaves the same rows as a MERGE statement.
+type Upsert struct {
+	Table vertica.Table
+	Key   vertica.Columns
+	// The source is SourceTable without the columns of Ignore, or else SourceQuery.
+	SourceTable, SourceQuery string
+	Ignore                   vertica.Columns
+	InsertOnly               vertica.Columns
+}
+
+// Upsert returns the job that does what a judged statement does. Where there is none, it says why.
+func (j *Judge) Upsert(ctx context.Context, v Verdict) (job *Upsert, whyNot string, err error) {
+	b := v.accepted
+	if b == nil {
+		return nil, "vtm must be able to read the statement, and the server to explain it", nil
+	}
+	values, job, whyNot := b.upsert()
+	if job == nil {
+		return nil, whyNot, nil
+	}
+	var source *vertica.Definition
+	if b.source.name != nil {
+		if source, err = j.define(ctx, vertica.QuoteName(b.source.name...)); err != nil && !errors.Is(err, vertica.ErrNoTable) {
+			return nil, "", err
+		}
+	}
+	if b.table.Temporary || source != nil && source.Temporary {
+		return nil, "the rows of a temporary table cannot be seen from another session", nil
+	}
+	// A table is read as it is if the statement only takes columns from it, under their own names.
+	var items, taken []string
+	plain := source != nil && !b.insert.filtered
+	for i, c := range b.table.Columns {
+		if values[i] != nil {
+			name := values[i].column()
+			plain = plain && name != nil && vertica.SameName(name[len(name)-1], c.Name)
+			items, taken = append(items, selectItem(values[i], c)), append(taken, c.Name)
+		}
+	}
+	if plain {
+		job.SourceTable, job.Ignore = source.Table.String(), source.Columns.Without(source.Columns.Named(taken))
+		return job, "", nil
+	}
+	job.SourceQuery = "SELECT " + strings.Join(items, ", ") + " FROM " + b.source.text.String()
+	if b.insert.filtered {
+		job.SourceQuery += " WHERE " + b.insert.filter.String()
+	}
+	return job, "", nil
+}
+
+// upsert returns the value that the source must supply for each column, if any, and the job without its source.
+func (b *bound) upsert() (values []words, job *Upsert, whyNot string) {
+	keys := b.equalities()
+	switch {
+	case b.insert == nil:
+		return nil, nil, "the statement inserts no rows, and vtm merge does"
+	case keys == nil:
+		return nil, nil, "ON does more than compare columns of the target with columns of the source by ="
+	case b.update != nil && !b.same(b.update.filter, b.insert.filter):
+		return nil, nil, "the two WHEN clauses do not have the same filter"
+	case b.readsTarget():
+		return nil, nil, "the source reads the target, and vtm merge reads its source before it takes the lock"
+	}
+	job, values = &Upsert{Table: b.table.Table}, slices.Clone(b.inserted)
+	for i, c := range b.table.Columns {
+		var updated words
+		if b.updated != nil && !b.keeps(c, b.updated[i]) {
+			updated = b.updated[i]
+		}
+		if values[i].is("DEFAULT") {
+			values[i] = nil
+		}
+		switch key := keys[c.Name]; {
+		case key != nil && !b.same(key, values[i]):
+			return nil, nil, fmt.Sprintf("INSERT does not give the key column %s the value that ON compares it with", c)
+		case updated != nil && !b.same(updated, values[i]):
+			return nil, nil, fmt.Sprintf("UPDATE SET gives column %s a value that INSERT does not", c)
+		case values[i] == nil:
+		case c.SetUsing || vertica.Calls(values[i].String(), "NEXTVAL", "CURRVAL"):
+			return nil, nil, fmt.Sprintf("column %s is filled by SET USING or from a sequence", c)
+		case key != nil:
+			job.Key = append(job.Key, c)
+		case updated == nil:
+			job.InsertOnly = append(job.InsertOnly, c)
+		}
+	}
+	return values, job, ""
+}
+
+// keeps reports whether SET gives a column the value that it has.
+func (b *bound) keeps(c vertica.Column, value words) bool {
+	old, ok := b.targetColumn(value.column())
+	return ok && old.Name == c.Name
+}
+
+// readsTarget reports whether the source, a value of INSERT or its filter names the target as a table.
+func (b *bound) readsTarget() bool {
+	pieces := []words{b.source.text}
+	for _, piece := range append([]words{b.insert.filter}, b.inserted...) {
+		if piece.has("FROM") {
+			pieces = append(pieces, piece)
+		}
+	}
+	target := relation{name: append(strings.Split(b.table.Schema, "."), b.table.Name)}
+	return slices.ContainsFunc(slices.Concat(pieces...).names(), func(name []string) bool { return target.fit(name) > 0 })
+}
+
+// selectItem converts a computed value as the MERGE would. Text is not cast, since a cast cuts what MERGE refuses.
+func selectItem(value words, c vertica.Column) string {
+	sized := c.Type.Kind == vertica.KindText || c.Type.Kind == vertica.KindBinary
+	if value.column() == nil && (!sized || value.is("NULL")) {
+		return fmt.Sprintf("CAST(%s AS %s) AS %s", value, c.Type.SQL, c.SQL())
+	}
+	return value.String() + " AS " + c.SQL()
+}
