@@ -210,7 +210,9 @@ func (m *merge) updateFilter() words {
 
 // doubts returns what the manual's conditions do not settle, so that only EXPLAIN can.
 func (b *bound) doubts() (found []Obstacle) {
-	doubt := func(what string) { found = append(found, Obstacle{Reason: what + ", which may prevent the optimized plan"}) }
+	doubt := func(what string) {
+		found = append(found, Obstacle{Reason: what + ", which may prevent the optimized plan"})
+	}
 	if joined := b.targetColumns(b.on); slices.ContainsFunc(b.table.Keys(), joined.HasAll) {
 		if b.equalities() == nil {
 			doubt(fmt.Sprintf("ON does more with (%s) than compare each column with one of the source by =", joined))

@@ -49,13 +49,19 @@ func (j *Judge) Upsert(ctx context.Context, v Verdict) (job *Upsert, whyNot stri
 			items, taken = append(items, selectItem(values[i], c)), append(taken, c.Name)
 		}
 	}
-	if plain {
-		job.SourceTable, job.Ignore = source.Table.String(), source.Columns.Without(source.Columns.Named(taken))
-		return job, "", nil
-	}
-	job.SourceQuery = "SELECT " + strings.Join(items, ", ") + " FROM " + b.source.text.String()
+	query := "SELECT " + strings.Join(items, ", ") + " FROM " + b.source.text.String()
 	if b.insert.filtered {
-		job.SourceQuery += " WHERE " + b.insert.filter.String()
+		query += " WHERE " + b.insert.filter.String()
+	}
+	switch reads, err := j.conn.MayRead(ctx, query, b.table.Table); {
+	case err != nil:
+		return nil, "", err
+	case reads:
+		return nil, "the source may read the target, and vtm merge reads its source before it takes the lock", nil
+	case plain:
+		job.SourceTable, job.Ignore = source.Table.String(), source.Columns.Without(source.Columns.Named(taken))
+	default:
+		job.SourceQuery = query
 	}
 	return job, "", nil
 }
@@ -70,8 +76,6 @@ func (b *bound) upsert() (values []words, job *Upsert, whyNot string) {
 		return nil, nil, "ON does more than compare columns of the target with columns of the source by ="
 	case b.update != nil && !b.same(b.update.filter, b.insert.filter):
 		return nil, nil, "the two WHEN clauses do not have the same filter"
-	case b.readsTarget():
-		return nil, nil, "the source reads the target, and vtm merge reads its source before it takes the lock"
 	}
 	job, values = &Upsert{Table: b.table.Table}, slices.Clone(b.inserted)
 	for i, c := range b.table.Columns {
@@ -103,18 +107,6 @@ func (b *bound) upsert() (values []words, job *Upsert, whyNot string) {
 func (b *bound) keeps(c vertica.Column, value words) bool {
 	old, ok := b.targetColumn(value.column())
 	return ok && old.Name == c.Name
-}
-
-// readsTarget reports whether the source, a value of INSERT or its filter names the target as a table.
-func (b *bound) readsTarget() bool {
-	pieces := []words{b.source.text}
-	for _, piece := range append([]words{b.insert.filter}, b.inserted...) {
-		if piece.has("FROM") {
-			pieces = append(pieces, piece)
-		}
-	}
-	target := relation{name: append(strings.Split(b.table.Schema, "."), b.table.Name)}
-	return slices.ContainsFunc(slices.Concat(pieces...).names(), func(name []string) bool { return target.fit(name) > 0 })
 }
 
 // selectItem converts a computed value as the MERGE would. Text is not cast, since a cast cuts what MERGE refuses.
