@@ -120,7 +120,7 @@ func (s *Server) Close() {
 // HTTPServer returns a server for Handler that no client can hold for long.
 func (s *Server) HTTPServer() *http.Server {
 	return &http.Server{
-		Handler: s.Handler(), ReadHeaderTimeout: 10 * time.Second,
+		Handler: s.Handler(), ReadTimeout: 10 * time.Second,
 		WriteTimeout: 2 * time.Minute, IdleTimeout: 5 * time.Minute,
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -164,5 +165,26 @@ func TestReloadKeepsCounters(t *testing.T) {
 	e.await("/probe?target=new", "\nvtm_up 1\n")
 	if r := e.get("/probe?target=old"); r.status != http.StatusNotFound {
 		t.Errorf("a removed target answers %d", r.status)
+	}
+}
+
+func TestDropsAClientThatNeverSendsItsBody(t *testing.T) {
+	t.Parallel()
+	web := httptest.NewUnstartedServer(nil)
+	web.Config = start(t, nil).HTTPServer()
+	web.Config.ReadTimeout /= 100
+	web.Start()
+	defer web.Close()
+	client, err := net.Dial("tcp", web.Listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	_, err = io.WriteString(client, "GET /-/healthy HTTP/1.1\r\nHost: vtm\r\nContent-Length: 10\r\n\r\n")
+	if err = errors.Join(err, client.SetReadDeadline(time.Now().Add(time.Minute))); err == nil {
+		_, err = io.ReadAll(client)
+	}
+	if err != nil {
+		t.Errorf("the server did not hang up: %v", err)
 	}
 }

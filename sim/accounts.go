@@ -14,6 +14,7 @@ type account struct {
 	name         string
 	role         bool
 	password     string
+	inGrace      bool       // the password has expired, and is still accepted
 	granted      []*account // roles
 	defaultRoles []*account
 }
@@ -50,6 +51,9 @@ func (s *Server) account(name string) *account {
 	}
 	return a
 }
+
+// StartGracePeriod makes a user's password expire, with a grace period in which it is still accepted.
+func (s *Server) StartGracePeriod(user string) { s.relocked(func() { s.account(user).inGrace = true }) }
 
 func (s *Server) role(name string) *account {
 	if dialect.Same(name, adminName) {

@@ -65,6 +65,10 @@ func (s *Server) serve(socket net.Conn, at *node) {
 		ownRows: map[*table][]int64{}, cached: map[*sequence]*sequenceBlock{}}
 	s.relocked(func() { se.open(at) })
 	defer s.change(se.close)
+	var inGrace bool
+	if s.relocked(func() { inGrace = user.inGrace }); inGrace {
+		conn.WarnOfExpiry()
+	}
 	conn.Welcome(se.key, s.version())
 	conn.Serve(se)
 }

@@ -57,6 +57,12 @@ func (s Secret) LogValue() slog.Value { return slog.StringValue(s.String()) }
 // MarshalText masks the secret in JSON and YAML.
 func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
+// passwordSigns matches user:password@host, and the password of a URL, a JDBC string or an ODBC string.
+var passwordSigns = regexp.MustCompile(`(?i)^[^\s:/]*:[^\s\\]\S*@|://[^/]*:.*@|(password|passwd|pwd|pass)\s*(=|%3D)`)
+
+// MayHoldPassword says that text looks like a connection string, or a part of one, and so must not be shown.
+func MayHoldPassword(text string) bool { return passwordSigns.MatchString(text) }
+
 // FromEnv reads vsql's variables through getenv, which is usually os.Getenv.
 // As in vsql, the host defaults to localhost and the user to the login name.
 // It reports false if none of the variables is set.
@@ -91,6 +97,15 @@ func (c Config) Validate() error {
 		return errors.New("statement_timeout is negative")
 	case strings.ContainsRune(c.User+c.Database+string(c.Password), 0):
 		return errors.New("the user, password or database holds a NUL character")
+	}
+	// The server, or the file system, would quote these in its errors.
+	for _, setting := range [][2]string{
+		{"user", c.User}, {"database", c.Database}, {"password_file", c.PasswordFile}, {"resource_pool", c.ResourcePool},
+		{"the TLS mode", c.TLS.Mode}, {"ca_file", c.TLS.CAFile}, {"cert_file", c.TLS.CertFile}, {"key_file", c.TLS.KeyFile}, {"server_name", c.TLS.ServerName},
+	} {
+		if MayHoldPassword(setting[1]) {
+			return fmt.Errorf("the value of %s looks like a part of a connection string, and is not shown because it may hold a password", setting[0])
+		}
 	}
 	for i, host := range c.Hosts {
 		// The text is not echoed: a DSN pasted here would hold a password.

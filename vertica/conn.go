@@ -52,6 +52,9 @@ func (c *Conn) Addr() string { return c.addr }
 // Observe has f called after each statement. Nil turns that off.
 func (c *Conn) Observe(f func(Stat)) { c.observe = f }
 
+// PasswordInGrace says that the password has expired, and that the server accepts it only for its grace period.
+func (c *Conn) PasswordInGrace() bool { return c.relay.inGrace }
+
 // Broken reports whether the session has ended, and with it any open transaction.
 func (c *Conn) Broken() bool { return c.relay.life.Err() != nil }
 

@@ -94,7 +94,6 @@ func TestLoginThatTheDriverCannotMakeGivesAdvice(t *testing.T) {
 	p := faults.New(t, db.Server.Addr())
 	for reply, want := range map[string]string{
 		string(faults.Message('R', "\x00\x00\x00\x09")):     "expired",
-		string(faults.Message('R', "\x00\x00\x00\x0b")):     "grace period",
 		string(faults.Message('R', "\x00\x00\x00\x0e")):     "multi-factor",
 		string(faults.Message('R', "\x00\x00\x00\x07")):     "method 7",
 		string(faults.Message('R', "\x00\x01\x02\x00salt")): "malformed",

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,8 +13,10 @@ import (
 
 const dsnForm = "vertica://user:password@host:5433/database"
 
+var parameterName = regexp.MustCompile(`^[a-z_]+$`)
+
 // ParseDSN reads vertica://user:password@host[:port][,host...]/database?name=value.
-// Its errors never quote the text before the host, where the password is.
+// Its errors never quote text that could hold the password, wherever that was put.
 func ParseDSN(dsn string) (Config, error) {
 	cfg, err := parseDSN(strings.TrimSpace(dsn))
 	if err == nil {
@@ -44,6 +47,12 @@ func parseDSN(dsn string) (Config, error) {
 
 	rest, query, _ := strings.Cut(rest, "?")
 	hosts, rawDatabase, _ := strings.Cut(rest, "/")
+	switch {
+	case strings.ContainsAny(rest, "&;=") || strings.ContainsAny(query, "?;"):
+		return Config{}, errors.New("after the database, start the parameters with one ? and join them with &; the password goes before the host, as in " + dsnForm)
+	case MayHoldPassword(query):
+		return Config{}, errors.New("the password is not a parameter; write it before the host, as in " + dsnForm)
+	}
 	database, databaseErr := url.PathUnescape(strings.TrimSuffix(rawDatabase, "/"))
 	params, queryErr := url.ParseQuery(query)
 	if databaseErr != nil || queryErr != nil {
@@ -54,6 +63,9 @@ func parseDSN(dsn string) (Config, error) {
 	seen := map[string]bool{}
 	for _, written := range slices.Sorted(maps.Keys(params)) {
 		name := strings.ToLower(written)
+		if !parameterName.MatchString(name) || !strings.Contains(query, written+"=") {
+			return Config{}, errors.New("write each parameter as name=value, and a & in a value as %26")
+		}
 		if seen[name] || len(params[written]) > 1 {
 			return Config{}, fmt.Errorf("parameter %q is given twice", name)
 		}

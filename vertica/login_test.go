@@ -61,3 +61,17 @@ func TestRotatedPasswordFile(t *testing.T) {
 	save(oddPassword)
 	connect(t, cfg, vertica.Options{})
 }
+
+func TestPasswordInItsGracePeriod(t *testing.T) {
+	db, _ := newSim(t)
+	db.Exec("CREATE USER u IDENTIFIED BY 'hunter2'")
+	cfg := db.Config
+	cfg.User, cfg.Password = "u", "hunter2"
+	if connect(t, cfg, vertica.Options{}).PasswordInGrace() {
+		t.Error("a fresh password is said to have expired")
+	}
+	db.Server.StartGracePeriod("u")
+	if conn := connect(t, cfg, vertica.Options{}); !conn.PasswordInGrace() || exec(t, conn, "SELECT 7") != 7 {
+		t.Error("the session must work, and know of the warning")
+	}
+}

@@ -35,6 +35,7 @@ type relay struct {
 	server   net.Conn // raw, or TLS over it
 	client   net.Conn // from the driver
 	pid, key uint32   // name the session in a cancel request
+	inGrace  bool     // the server warned that the password has expired
 
 	current atomic.Pointer[exchange]
 	life    context.Context // ends with the session; its cause says why
@@ -198,6 +199,7 @@ func (r *relay) login(startup []byte, fromServer, fromDriver *bufio.Reader) erro
 			if err != nil {
 				return err
 			}
+			r.inGrace = r.inGrace || bigEndian.Uint32(body) == passwordInGrace
 		case 'K':
 			f := fields{rest: body}
 			if r.pid, r.key = f.uint32(), f.uint32(); !f.ok() {

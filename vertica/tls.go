@@ -140,6 +140,12 @@ func (t TLSConfig) secure(raw net.Conn, host string) (net.Conn, error) {
 		return nil, fmt.Errorf("%w; set ca_file to the certificate of the authority that signed the server's", err)
 	case errors.As(err, new(x509.HostnameError)):
 		return nil, fmt.Errorf("%w; set server_name, or use TLS mode verify-ca", err)
+	case err != nil && strings.Contains(err.Error(), "protocol version"):
+		return nil, fmt.Errorf("TLS handshake: %w; vtm needs TLS 1.2 or later, so enable that on the server", err)
+	// Go has no exported type for an alert that it receives.
+	case err != nil && strings.Contains(err.Error(), "handshake failure"):
+		return nil, fmt.Errorf("TLS handshake: %w; the server may want a client certificate (cert_file), or be too old to offer ECDHE. "+
+			"For an old server, add an ECDHE suite to its EnabledCipherSuites, or set GODEBUG=tlsrsakex=1 to allow RSA key exchange", err)
 	case err != nil:
 		return nil, fmt.Errorf("TLS handshake: %w", err)
 	}

@@ -58,6 +58,8 @@ func TestTLS(t *testing.T) {
 	plain := &tls.Config{Certificates: []tls.Certificate{server.cert}}
 	named := &tls.Config{Certificates: []tls.Certificate{byName.cert}}
 	mutual := &tls.Config{Certificates: plain.Certificates, ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: clients}
+	oldCiphers := &tls.Config{Certificates: plain.Certificates, MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{tls.TLS_RSA_WITH_AES_128_GCM_SHA256}}
+	oldProtocol := &tls.Config{Certificates: plain.Certificates, MinVersion: tls.VersionTLS10, MaxVersion: tls.VersionTLS11}
 
 	type settings = vertica.TLSConfig
 	for name, c := range map[string]struct {
@@ -76,6 +78,8 @@ func TestTLS(t *testing.T) {
 		"default on loopback":    {named, settings{}, ""},
 		"client certificate":     {mutual, settings{CAFile: server.certFile, CertFile: client.certFile, KeyFile: client.keyFile}, ""},
 		"no client certificate":  {mutual, settings{CAFile: server.certFile}, "connect to"},
+		"no cipher in common":    {oldCiphers, settings{Mode: "require"}, "GODEBUG=tlsrsakex=1"},
+		"an old protocol":        {oldProtocol, settings{Mode: "require"}, "TLS 1.2 or later"},
 		"not a certificate":      {plain, settings{CAFile: server.keyFile}, "no PEM certificate"},
 		"no TLS, with authority": {nil, settings{CAFile: server.certFile}, "tlsmode=disable"},
 		"no TLS, required":       {nil, settings{Mode: "server"}, "tlsmode=disable"},

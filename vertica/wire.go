@@ -172,6 +172,9 @@ func parseError(body []byte) (*Error, bool) {
 	return e, !f.short
 }
 
+// passwordInGrace is the authentication code of a password that has expired, and is still accepted.
+const passwordInGrace = 11
+
 // checkChallenge reports whether an authentication request wants a password, and
 // refuses those that would make the driver panic, prompt on stdin or give up.
 func checkChallenge(body []byte) (wantsPassword bool, err error) {
@@ -185,8 +188,8 @@ func checkChallenge(body []byte) (wantsPassword bool, err error) {
 		f.take(8)
 	case 9:
 		return false, errors.New("the password has expired; change it with vsql")
-	case 11:
-		return false, errors.New("the password has expired and is in its grace period; change it with vsql")
+	case passwordInGrace: // only a warning: the login goes on
+		return false, nil
 	case 14:
 		return false, errors.New("the account needs a one-time code, which is not supported; use an account without multi-factor authentication")
 	default:

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
 	"io"
 	"log/slog"
 	"os"
@@ -37,6 +35,8 @@ type app struct {
 
 	configFile, targetName, output string
 	logConfig                      promslog.Config
+	// executing says that the command was given --execute.
+	executing bool
 }
 
 func newApp() *app {
@@ -69,21 +69,29 @@ func (a *app) command(name, help string, run func(context.Context) error, exampl
 	return a.cli.Command(name, help).HelpLong(strings.ReplaceAll(text, "\n", "\n  "))
 }
 
-func (a *app) run(ctx context.Context, args []string) error {
-	if len(args) == 0 {
+func (a *app) run(ctx context.Context, typed []string) error {
+	if len(typed) == 0 {
 		a.cli.UsageWriter(a.stderr).Usage(nil)
 		return refusef("name a command")
 	}
+	args := a.joinValues(typed)
+	if err := refuseDSN(typed); err != nil {
+		return err
+	}
 	// Left alone, kingpin answers a missing command with help and status 0.
-	if parsed, err := a.cli.ParseContext(a.joinValues(args)); err == nil && parsed.SelectedCommand == nil && !asksAboutVTM(args) {
+	if parsed, err := a.cli.ParseContext(args); err == nil && parsed.SelectedCommand == nil && !asksAboutVTM(args) {
 		return refusef("name a command; see vtm --help")
 	}
-	name, err := a.cli.Parse(a.joinValues(args))
+	name, err := a.cli.Parse(args)
 	if err != nil {
 		return refusef("%w; see --help", err)
 	}
-	a.logConfig.Writer = a.stderr
-	a.log = promslog.New(&a.logConfig)
+	a.openLog()
+	if execute := a.cli.GetCommand(name).GetFlag("execute"); execute != nil {
+		a.executing = execute.Model().String() == "true"
+	}
+	ctx, stop := stopOnSignal(ctx, name == "serve")
+	defer stop()
 	return a.commands[name](ctx)
 }
 
@@ -136,20 +144,4 @@ func (a *app) target() (*config.Config, vertica.Config, error) {
 	}
 	connection, err := cfg.Target(a.targetName)
 	return cfg, connection, withCode(exitRefused, err)
-}
-
-// print writes a command's result to stdout: as JSON, or as text writes it.
-func (a *app) print(result any, text func(io.Writer)) error {
-	out := bufio.NewWriter(a.stdout)
-	if a.output == "text" {
-		text(out)
-		return out.Flush()
-	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(result); err != nil {
-		return err
-	}
-	return out.Flush()
 }

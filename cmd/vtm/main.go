@@ -3,12 +3,7 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
-
-	"github.com/vtm/vtm/internal/term"
 )
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -24,14 +19,10 @@ func run(args []string) int {
 	addInit(a)
 	addHealth(a)
 
-	// The first signal asks the command to stop cleanly. A second one kills it.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
-
-	err := a.run(ctx, args)
+	surviveClosedPipes()
+	err := a.run(context.Background(), args)
 	if err != nil {
-		fmt.Fprintln(a.stderr, "vtm:", term.SafeLines(err.Error()))
+		a.printError(err, args)
 	}
 	return exitCode(err)
 }

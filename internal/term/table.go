@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/rivo/uniseg"
 )
 
 // Table aligns columns. Unlike text/tabwriter it can mix text on the left with
@@ -40,17 +41,16 @@ func (t *Table) Write(w io.Writer, indent string) {
 	widths := make([]int, len(t.right))
 	for _, row := range t.rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+			widths[i] = max(widths[i], uniseg.StringWidth(cell))
 		}
 	}
 	for _, row := range t.rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			width := -widths[i]
-			if t.right[i] {
-				width = widths[i]
+			padding := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell))
+			if cells[i] = cell + padding; t.right[i] {
+				cells[i] = padding + cell
 			}
-			cells[i] = fmt.Sprintf("%*s", width, cell)
 		}
 		fmt.Fprintln(w, strings.TrimRight(indent+strings.Join(cells, "  "), " "))
 	}

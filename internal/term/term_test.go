@@ -41,3 +41,14 @@ func TestTableAlignsAndEscapes(t *testing.T) {
 		t.Errorf("got\n%swant\n%s", out.String(), want)
 	}
 }
+
+func TestTableAlignsWideCharacters(t *testing.T) {
+	table := NewTable("TABLE", ">ROWS")
+	table.Row("注文履歴", "1")
+	table.Row("cafe\u0301", "22")
+	var got strings.Builder
+	table.Write(&got, "")
+	if want := "TABLE     ROWS\n注文履歴     1\ncafe\u0301        22\n"; got.String() != want {
+		t.Errorf("got\n%s\nwant\n%s", &got, want)
+	}
+}

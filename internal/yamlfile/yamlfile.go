@@ -2,11 +2,14 @@
 package yamlfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -14,48 +17,98 @@ import (
 
 // The library's messages name Go types, and quote values that may be secret.
 var (
-	unknownKey = regexp.MustCompile(`field ([^:\s]*).* not found in type .*`)
+	unknownKey = regexp.MustCompile(`(?s)field (.*) not found in type .*`)
 	wrongType  = regexp.MustCompile(`(?s)cannot unmarshal !!(\w+).* into (\S+).*`)
+	plainKey   = regexp.MustCompile(`^[\pL\pN_ .-]+$`)
 )
 
 // Read fills dest from the file, and leaves alone what the file does not set.
-// An unknown key is an error.
+// An unknown key is an error. No error quotes a value.
 func Read(path string, dest any) error {
-	file, err := os.Open(path)
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	decoder := yaml.NewDecoder(file)
+	if err := decode(text, dest); err != nil {
+		return fmt.Errorf("%s: %w", path, explain(err))
+	}
+	return nil
+}
+
+func decode(text []byte, dest any) error {
+	var root yaml.Node
+	if err := yaml.Unmarshal(text, &root); err != nil {
+		return err
+	}
+	if node := find(&root, emptied); node != nil {
+		return fmt.Errorf("line %d: a value that starts with ! or & needs quotes", node.Line)
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
-	err = decoder.Decode(dest)
+	err := decoder.Decode(dest)
 	if err == nil {
 		var more any
 		if err = decoder.Decode(&more); err == nil && more != nil {
-			err = errors.New("a second document (after ---) would be ignored")
+			return errors.New("a second document (after ---) would be ignored")
 		}
 	}
 	if err == nil || errors.Is(err, io.EOF) {
 		return nil
 	}
+	if node := find(&root, cutAtComma); node != nil {
+		return fmt.Errorf("line %d: a key between { and } has no value; put a space after each colon, and quotes around a value that holds a comma", node.Line)
+	}
+	return err
+}
+
+// find returns the first node that matches, or nil.
+func find(node *yaml.Node, matches func(*yaml.Node) bool) *yaml.Node {
+	if matches(node) {
+		return node
+	}
+	for _, child := range node.Content {
+		if found := find(child, matches); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// emptied matches a value such as !secret or &secret, which YAML reads as a tag or an anchor on nothing.
+func emptied(node *yaml.Node) bool {
+	return node.Kind == yaml.ScalarNode && (!strings.HasPrefix(node.Tag, "!!") || node.Anchor != "" && node.Tag == "!!null")
+}
+
+// cutAtComma matches {a: b,c}, where the rest of a value, which may be a password, has become a key.
+func cutAtComma(node *yaml.Node) bool {
+	return node.Kind == yaml.MappingNode && node.Style&yaml.FlowStyle != 0 &&
+		slices.ContainsFunc(node.Content, func(n *yaml.Node) bool { return n.Tag == "!!null" && n.Value == "" })
+}
+
+// explain puts the library's error into the words of the file.
+func explain(err error) error {
 	if mistyped, ok := errors.AsType[*yaml.TypeError](err); ok {
 		for i, text := range mistyped.Errors {
-			text = unknownKey.ReplaceAllString(text, `unknown key "$1"`)
-			if match := wrongType.FindStringSubmatch(text); match != nil {
-				text = strings.Replace(text, match[0], "expected "+describe(match[2]), 1)
+			if match := unknownKey.FindStringSubmatch(text); match != nil {
+				problem := "unknown key"
+				if plainKey.MatchString(match[1]) {
+					problem += " " + strconv.Quote(match[1])
+				}
+				mistyped.Errors[i] = strings.Replace(text, match[0], problem, 1)
+			} else if match := wrongType.FindStringSubmatch(text); match != nil {
+				mistyped.Errors[i] = strings.Replace(text, match[0], "expected "+describe(match[2]), 1)
 			}
-			mistyped.Errors[i] = text
 		}
-		err = errors.New(strings.Join(mistyped.Errors, "; "))
+		return errors.New(strings.Join(mistyped.Errors, "; "))
 	}
 	switch text := err.Error(); {
 	case strings.HasPrefix(text, "yaml: unknown anchor"):
 		// The library quotes the rest of the value, which may be a password.
-		err = errors.New("a pattern or password that starts with * needs quotes")
+		return errors.New("a pattern or password that starts with * needs quotes")
 	case strings.HasSuffix(text, "cannot start any token"):
-		err = fmt.Errorf("%w (indent with spaces, not tabs, and quote text that starts with @, %% or `)", err)
+		return fmt.Errorf("%w (indent with spaces, not tabs, and quote text that starts with @, %% or `)", err)
 	}
-	return fmt.Errorf("%s: %w", path, err)
+	return err
 }
 
 func describe(goType string) string {

@@ -97,6 +97,9 @@ func (c *Conn) Challenge(auth Auth, user, password string) bool {
 	return err == nil && kind == 'p' && body.str() == want
 }
 
+// WarnOfExpiry tells the client that its password is in its grace period. The login goes on.
+func (c *Conn) WarnOfExpiry() { c.send('R', message{}.i32(11)) }
+
 // Welcome ends a successful login.
 func (c *Conn) Welcome(key Key, version string) {
 	c.send('R', message{}.i32(0))

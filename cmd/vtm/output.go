@@ -1,0 +1,107 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+	"syscall"
+
+	"github.com/prometheus/common/promslog"
+
+	"github.com/vtm/vtm/internal/term"
+)
+
+// print writes a command's result to stdout: as JSON, or as text writes it.
+//
+// Under --execute the exit code says what became of the database, so output that is lost is reported on stderr and
+// is no error. Nor is it one if the reader has closed the pipe, as head does.
+func (a *app) print(result any, text func(io.Writer)) error {
+	out := bufio.NewWriter(a.stdout)
+	var err error
+	if a.output == "text" {
+		text(out)
+	} else {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(result)
+	}
+	if err == nil {
+		err = out.Flush()
+	}
+	switch {
+	case err == nil:
+	case a.executing:
+		fmt.Fprintln(a.stderr, "vtm: the receipt could not be written:", term.Safe(err.Error()))
+	case !errors.Is(err, syscall.EPIPE):
+		return fmt.Errorf("the result could not be written: %w", err)
+	}
+	return nil
+}
+
+// openLog starts the log. With --log.format json, every line on stderr is a record of it.
+func (a *app) openLog() {
+	a.logConfig.Writer = a.stderr
+	a.log = promslog.New(&a.logConfig)
+	if a.logsJSON() {
+		a.stderr = slog.NewLogLogger(a.log.Handler(), slog.LevelInfo).Writer()
+	}
+}
+
+func (a *app) logsJSON() bool {
+	return a.logConfig.Format != nil && a.logConfig.Format.String() == "json"
+}
+
+// printError writes the error that ends a command with these arguments.
+func (a *app) printError(err error, args []string) {
+	// After an error in the arguments, the log's flags have not been read.
+	if a.log == nil && strings.Contains(strings.Join(args, "="), "--log.format=json") {
+		_ = a.logConfig.Format.Set("json") // it is one of the formats
+		a.openLog()
+	}
+	text := hidePasswords(errorText(err), args)
+	if a.log != nil && a.logsJSON() {
+		a.log.Error("The command failed", "err", text, "exit_code", exitCode(err))
+		return
+	}
+	fmt.Fprintln(a.stderr, "vtm:", text)
+}
+
+// errorText spells out the control characters of an error, so that a name or a value in it cannot pass for a line
+// of vtm's. It keeps a line end that follows a wrapped error, as those of errors.Join do, or that an indent follows.
+func errorText(err error) string {
+	var causes []error
+	switch wrapper := err.(type) { //nolint:errorlint // this walks the tree itself
+	case interface{ Unwrap() error }:
+		causes = []error{wrapper.Unwrap()}
+	case interface{ Unwrap() []error }:
+		causes = wrapper.Unwrap()
+	}
+	var text strings.Builder
+	own := func(part string) {
+		lines := strings.Split(part, "\n  ")
+		for i, line := range lines {
+			lines[i] = term.Safe(line)
+		}
+		text.WriteString(strings.Join(lines, "\n  "))
+	}
+	rest := err.Error()
+	for _, cause := range causes {
+		if cause == nil {
+			continue
+		}
+		if before, after, found := strings.Cut(rest, cause.Error()); found {
+			own(before)
+			text.WriteString(errorText(cause))
+			if rest, found = strings.CutPrefix(after, "\n"); found {
+				text.WriteByte('\n')
+			}
+		}
+	}
+	own(rest)
+	return text.String()
+}
