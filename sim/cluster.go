@@ -23,6 +23,7 @@ type node struct {
 	downSince time.Time
 	freeBytes int64
 	rejected  rejections
+	history   nodeHistory
 }
 
 func (n *node) up() bool { return n.downSince.IsZero() }

@@ -32,6 +32,8 @@ type Options struct {
 	HistoryLimit       int           // Tuple Mover operations that are remembered; 10,000 if zero
 	WOSBytes           int64         // of each node, before release 9.3; 2 GiB if zero. A load that does not fit goes to ROS
 
+	History RequestHistory
+
 	SnapshotDir string    // system tables are served from its CSV files
 	LogSQL      io.Writer // gets each statement received, one JSON string a line
 

@@ -33,6 +33,9 @@ type session struct {
 	loginAt time.Time
 	ended   chan struct{}
 
+	record   *sessionRecord
+	requests int64
+
 	txn     *transaction
 	current *statement
 	last    string
@@ -108,6 +111,7 @@ func (se *session) open(at *node) {
 	se.label, se.autocommit = se.hello.Params["client_label"], se.hello.Params["autocommit"] == "on"
 	se.temp = newSchema(0, tempSchemaName, se.user)
 	se.sessions = append(se.sessions, se)
+	se.recordLogin()
 }
 
 func (se *session) close() {
@@ -119,6 +123,7 @@ func (se *session) close() {
 		se.emptyTemporary(t)
 	}
 	se.sessions = slices.DeleteFunc(se.sessions, func(other *session) bool { return other == se })
+	se.record.end = se.now()
 	close(se.ended)
 }
 
@@ -153,7 +158,7 @@ func (se *session) Run(sql string, args []*string, reply *wire.Reply) error {
 	}
 	for _, parsed := range statements {
 		se.log(parsed.Text)
-		st := &statement{session: se, Statement: parsed, args: args, reply: reply}
+		st := &statement{session: se, Statement: parsed, sent: choose(len(statements) == 1, sql, parsed.Text), args: args, reply: reply}
 		if err := st.run(); err != nil {
 			return err
 		}
@@ -192,6 +197,7 @@ func (se *session) Describe(sql string) (d wire.Description, err error) {
 type statement struct {
 	*session
 	*dialect.Statement
+	sent    string // its text with the comments around it
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	args    []*string
@@ -202,6 +208,7 @@ type statement struct {
 	commits  bool     // it ends the transaction, whatever the autocommit setting
 	defines  bool     // it is DDL, whose failure undoes the transaction
 	read     []*table // by its queries
+	changed  *change
 	cleanups []func()
 
 	inputs []*duck.Rows // the system tables that it reads
@@ -242,6 +249,7 @@ func (st *statement) run() (err error) {
 func (st *statement) finish(err error) error {
 	st.releaseResources()
 	st.current, st.last = nil, st.Text
+	st.recordRequest(err != nil)
 	var e *sqlerr.Error
 	if errors.As(err, &e) && st.defines && e.Severity == sqlerr.SeverityError {
 		e = e.At(sqlerr.SeverityRollback)

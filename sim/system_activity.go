@@ -12,6 +12,11 @@ var activityTables = map[string]builder{
 	"dc_tuple_mover_events":  {fill: (*listing).moverEvents},
 	"mergeout_profiles":      {fill: (*listing).mergeoutProfiles},
 	"locks":                  {fill: (*listing).tableLocks},
+	"user_sessions":          {fill: (*listing).userSessions},
+	"transactions":           {fill: (*listing).transactions},
+	"query_requests":         {fill: (*listing).queryRequests},
+	"query_profiles":         {fill: (*listing).queryProfiles},
+	"projection_usage":       {fill: (*listing).projectionUsage},
 	"sessions":               {fill: (*listing).allSessions},
 	"current_session":        {fill: (*listing).allSessions},
 }

@@ -21,13 +21,16 @@ type transaction struct {
 	explicit   bool   // begun by BEGIN, so autocommit waits
 	statements int64
 	changes    []*change
+
+	startEpoch  int64
+	closedEpoch int64 // 0 unless its commit closed one
 }
 
 func (t *transaction) description() string { return fmt.Sprintf("Txn: %x '%s'", t.id, t.first) }
 
 func (st *statement) begin() {
 	if st.txn == nil {
-		st.txn = &transaction{isolation: st.isolation, id: st.nextOID(), start: st.startAt, first: st.Text}
+		st.txn = &transaction{isolation: st.isolation, id: st.nextOID(), start: st.startAt, first: st.Text, startEpoch: st.epoch()}
 	}
 }
 
@@ -95,6 +98,7 @@ func (se *session) publish() {
 		}
 	}
 	if closes {
+		se.txn.closedEpoch = se.epoch()
 		se.closeEpoch()
 	}
 	if se.txn.changes != nil {
@@ -106,7 +110,7 @@ func (se *session) publish() {
 func (se *session) commit() {
 	if se.txn != nil {
 		se.publish()
-		se.end()
+		se.end(true)
 	}
 }
 
@@ -127,10 +131,11 @@ func (se *session) rollback() {
 		}
 		delete(c.table.pending, c.write.ID)
 	}
-	se.end()
+	se.end(false)
 }
 
-func (se *session) end() {
+func (se *session) end(committed bool) {
+	se.recordEnd(committed)
 	for _, t := range slices.Collect(maps.Keys(se.ownRows)) {
 		if !t.preserve {
 			se.emptyTemporary(t)

@@ -67,7 +67,7 @@ func (st *statement) write(t *table, deletes bool, apply func(c *duck.Conn, id i
 		}))
 	})
 	if kept = ch.inserted+ch.deleted > 0; kept {
-		st.txn.changes = append(st.txn.changes, ch)
+		st.txn.changes, st.changed = append(st.txn.changes, ch), ch
 	}
 	return ch
 }

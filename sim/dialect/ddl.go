@@ -104,6 +104,7 @@ func (p *parser) createTable(t *CreateTable) *CreateTable {
 	if t.Columns == nil {
 		p.expect("AS")
 		p.stmt.Direct = directHint.MatchString(labelHint.ReplaceAllString(p.peek().hint+p.ahead(1).hint, ""))
+		p.stmt.readLabel(p.peek().hint + p.ahead(1).hint)
 		t.Query = p.query()
 	}
 	t.Layout = p.layout()

@@ -132,7 +132,7 @@ func (p *parser) copy() *Copy {
 		case p.accept("SKIP"):
 			c.Skip = p.integer()
 		case p.accept("STREAM", "NAME"):
-			p.text()
+			p.stmt.Stream = p.text()
 		case p.accept("DIRECT"):
 			p.stmt.Direct = true
 		case p.oneOf("AUTO", "TRICKLE") != "":

@@ -58,7 +58,7 @@ func Parse(sql string, backslashes bool) (statements []*Statement, err error) {
 		if p.is("EXPLAIN") {
 			hint = p.ahead(2).hint
 		}
-		p.stmt.Labeled = labelHint.MatchString(hint)
+		p.stmt.readLabel(hint)
 		p.stmt.Direct = directHint.MatchString(labelHint.ReplaceAllString(hint, ""))
 		p.stmt.Node = p.statement()
 		p.stmt.Text = p.textFrom(first)
@@ -68,6 +68,12 @@ func Parse(sql string, backslashes bool) (statements []*Statement, err error) {
 		}
 	}
 	return statements, nil
+}
+
+func (s *Statement) readLabel(hint string) {
+	if m := labelHint.FindStringSubmatch(hint); m != nil {
+		s.Labeled, s.Label = true, strings.Trim(strings.TrimSpace(m[1]), "'")
+	}
 }
 
 // ParseName reads an object's name from a function's argument, where quotes work as they do in SQL.

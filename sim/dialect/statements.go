@@ -10,6 +10,8 @@ type Statement struct {
 	Params  int
 	Direct  bool // it has the DIRECT hint or option
 	Labeled bool
+	Label   string // of its LABEL hint
+	Stream  string // of a COPY
 }
 
 // Statements that change rows.
