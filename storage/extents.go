@@ -1,0 +1,144 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/vtm/vtm/vertica"
+)
+
+// Amount is a part of a table's storage. Containers and bytes are physical, and deleted rows logical.
+type Amount struct {
+	Containers, Bytes, DeletedRows int64
+}
+
+// Add sums other into a.
+func (a *Amount) Add(other Amount) {
+	a.Containers += other.Containers
+	a.Bytes += other.Bytes
+	a.DeletedRows += other.DeletedRows
+}
+
+// Extent is the containers, or the delete vectors, of one table that span the same epochs.
+type Extent struct {
+	StartEpoch, EndEpoch int64
+	Amount
+}
+
+// extents sums amounts by their first and last epoch.
+type extents map[[2]int64]Amount
+
+func (e extents) add(start, end int64, a Amount) {
+	a.Add(e[[2]int64{start, end}])
+	e[[2]int64{start, end}] = a
+}
+
+func (e extents) list() []Extent {
+	list := make([]Extent, 0, len(e))
+	for span, amount := range e {
+		list = append(list, Extent{span[0], span[1], amount})
+	}
+	return list
+}
+
+// LoadsSince lists a table's containers of one epoch that reached the disk after an earlier look, whose last closed
+// epoch was this. The Tuple Mover's output is not among them: its epochs had been on disk before.
+func (c Containers) LoadsSince(earlier Containers, closed int64, t *Table) []Extent {
+	loads := extents{}
+	for _, p := range t.Projections {
+		now, was := c.sets[p.ID], earlier.sets[p.ID]
+		if now == was {
+			continue
+		}
+		before := slices.Collect(was.all())
+		hadWOS := slices.ContainsFunc(before, func(old Container) bool { return old.WOS })
+		for c := range now.all() {
+			if c.WOS || c.StartEpoch != c.EndEpoch || c.StartEpoch <= closed && !hadWOS {
+				continue
+			}
+			wasIn := func(wos bool) bool {
+				return slices.ContainsFunc(before, func(old Container) bool { return old.WOS == wos && old.Site == c.Site && old.covers(c) })
+			}
+			if !wasIn(false) && (c.StartEpoch > closed || wasIn(true)) {
+				loads.add(c.StartEpoch, c.EndEpoch, Amount{Containers: 1, Bytes: c.Bytes})
+			}
+		}
+	}
+	return loads.list()
+}
+
+// ReadDeletes lists the delete vectors of these tables that end after an epoch, by table id. It counts the rows of one
+// copy: that which holds most. It sends nothing if the tables have no such vectors.
+func ReadDeletes(ctx context.Context, conn *vertica.Conn, cluster Cluster, tables []*Table, after int64) (map[int64][]Extent, error) {
+	type source struct {
+		table   int64
+		inParts bool
+	}
+	sources := map[int64]source{}
+	for _, t := range tables {
+		for _, p := range t.Projections {
+			if p.LastDeleteEpoch > after && p.UpToDate && !p.Aggregate {
+				sources[p.ID] = source{t.ID, p.Segmented || cluster.Eon()}
+			}
+		}
+	}
+	if len(sources) == 0 {
+		return nil, nil
+	}
+	var replicated []int64
+	ids := slices.Sorted(maps.Keys(sources))
+	for _, id := range ids {
+		if !sources[id].inParts {
+			replicated = append(replicated, id)
+		}
+	}
+	copySQL := "''"
+	if len(replicated) > 0 {
+		copySQL = "CASE WHEN " + amongSQL("c.projection_id", replicated) + " THEN c.node_name ELSE '' END"
+	}
+	deletesSQL := fmt.Sprintf(`SELECT /*+LABEL(vtm_deletes)*/ c.projection_id, %s, v.start_epoch, v.end_epoch, SUM(v.deleted_row_count)::INT
+FROM v_monitor.delete_vectors v
+JOIN v_monitor.storage_containers c ON c.node_name = v.node_name AND c.storage_oid = v.storage_oid AND c.projection_name = v.projection_name
+WHERE v.end_epoch > (%d) AND %s AND %s
+GROUP BY 1, 2, 3, 4 ORDER BY 1, 2`, copySQL, after, cluster.countedSQL(), amongSQL("c.projection_id", ids))
+
+	type copyID struct {
+		projection int64
+		node       string
+	}
+	type tableCopy struct {
+		table, rows, single int64
+		extents             []Extent
+	}
+	var copies []tableCopy
+	var last copyID
+	err := conn.Query(ctx, deletesSQL, func(r *vertica.Row) error {
+		var id copyID
+		var e Extent
+		err := r.Scan(&id.projection, &id.node, &e.StartEpoch, &e.EndEpoch, &e.DeletedRows)
+		if id != last || copies == nil {
+			copies, last = append(copies, tableCopy{table: sources[id.projection].table}), id
+		}
+		c := &copies[len(copies)-1]
+		c.extents, c.rows = append(c.extents, e), c.rows+e.DeletedRows
+		if e.StartEpoch == e.EndEpoch {
+			c.single += e.DeletedRows
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading v_monitor.delete_vectors: %w", err)
+	}
+	// Of two copies with the same rows, the one whose vectors were merged less says more.
+	slices.SortStableFunc(copies, func(a, b tableCopy) int {
+		return cmp.Or(cmp.Compare(a.rows, b.rows), cmp.Compare(a.single, b.single))
+	})
+	deletes := map[int64][]Extent{}
+	for _, c := range copies {
+		deletes[c.table] = c.extents
+	}
+	return deletes, nil
+}

@@ -1,0 +1,103 @@
+package writers
+
+import (
+	"cmp"
+	"slices"
+	"time"
+	"unique"
+
+	"github.com/vtm/vtm/storage"
+)
+
+// Activity is what one writer did to one table, with one kind of commit.
+type Activity struct {
+	TableID int64
+	Writer
+	Kind                Kind
+	Commits, Statements int64
+	// RowsPerCommit is a mean, and 0 where the history has no row counts.
+	RowsPerCommit float64
+	First, Last   time.Time
+	// Host and Transaction are those of the last commit.
+	Host        string
+	Transaction int64
+	// Stored is the part of the table's storage that these commits wrote. Only Read fills it.
+	Stored storage.Amount
+	// Sample is a statement of the commit that wrote most or, among equals, of the last. It is a MERGE if there was one.
+	Sample StatementID
+}
+
+// StatementID finds a statement in the request history.
+type StatementID struct{ Transaction, Statement int64 }
+
+// Recent is the activity of a period, with the most commits first.
+type Recent struct {
+	From, To time.Time
+	Activity []Activity
+}
+
+// Period is the length of the period.
+func (r *Recent) Period() time.Duration { return max(0, r.To.Sub(r.From)) }
+
+// Main returns the writer with most of a figure on a table, among those that ran one of these kinds of statement,
+// or nil. r may be nil.
+func (r *Recent) Main(tableID int64, kinds Kind, figure func(*Activity) float64) *Activity {
+	if r == nil {
+		return nil
+	}
+	var main *Activity
+	for i := range r.Activity {
+		if a := &r.Activity[i]; a.TableID == tableID && a.Kind.Has(kinds) && (main == nil || figure(a) > figure(main)) {
+			main = a
+		}
+	}
+	return main
+}
+
+func clock(seconds float64) time.Time { return time.UnixMicro(int64(seconds * 1e6)).UTC() }
+
+// recent sums the commits from one time to another.
+func (l log) recent(from, to float64) *Recent {
+	type key struct {
+		table  int64
+		writer unique.Handle[Writer]
+		kind   Kind
+	}
+	type sum struct {
+		first, last, largest               *commit
+		commits, statements, counted, rows int64
+		stored                             storage.Amount
+	}
+	sums := map[key]*sum{}
+	for i := range l {
+		c := &l[i]
+		if c.partial || c.time < from {
+			continue
+		}
+		s := sums[key{c.table, c.writer, c.kind}]
+		if s == nil {
+			s = &sum{first: c, largest: c}
+			sums[key{c.table, c.writer, c.kind}] = s
+		}
+		s.last, s.commits, s.statements = c, s.commits+1, s.statements+c.statements
+		if c.rows > 0 {
+			s.counted, s.rows = s.counted+1, s.rows+c.rows
+		}
+		if s.stored.Add(c.credited); c.credited.Bytes >= s.largest.credited.Bytes {
+			s.largest = c
+		}
+	}
+	r := &Recent{From: clock(from), To: clock(to), Activity: make([]Activity, 0, len(sums))}
+	for k, s := range sums {
+		a := Activity{TableID: k.table, Writer: k.writer.Value(), Kind: k.kind, Commits: s.commits, Statements: s.statements,
+			RowsPerCommit: float64(s.rows) / float64(max(s.counted, 1)), First: clock(s.first.time), Last: clock(s.last.time),
+			Host: s.last.host.Value(), Transaction: s.last.transaction, Stored: s.stored,
+			Sample: StatementID{s.largest.transaction, s.largest.sample}}
+		r.Activity = append(r.Activity, a)
+	}
+	slices.SortFunc(r.Activity, func(a, b Activity) int {
+		return cmp.Or(cmp.Compare(b.Commits, a.Commits), cmp.Compare(b.Stored.Bytes, a.Stored.Bytes),
+			cmp.Compare(a.TableID, b.TableID), cmp.Compare(a.Transaction, b.Transaction))
+	})
+	return r
+}

@@ -1,0 +1,165 @@
+package writers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/vertica"
+)
+
+const (
+	// recentSeconds is the period that findings and the status page speak of.
+	recentSeconds = 60 * 60
+	// overlap is how many epochs are read again, since a commit's record is written a moment after its epoch closes.
+	overlap = 32
+	// maxKept bounds the commits in memory. Past it, the recent period gets shorter.
+	maxKept = 50_000
+)
+
+// Follower follows the request history from one snapshot of all tables to the next, and reads only what is new.
+// The zero value is ready for use. Its first update counts nothing.
+type Follower struct {
+	history history
+	offset  offset
+	log     log
+	// database is the id of the database, and 0 before the first update.
+	database int64
+	// epoch, which is the last closed one, and containers are those of the last snapshot that was followed.
+	epoch      int64
+	containers storage.Containers
+	// from is the time since which log is complete.
+	from float64
+}
+
+// Credit is what an update found for one table. A commit and its storage come as separate credits.
+type Credit struct {
+	TableID int64
+	// Writer is nil for deleted rows that are unattributed. Unattributed bytes are the rest of the ledger's Flow.Loaded.
+	Writer  *Writer
+	Commits int64
+	storage.Amount
+}
+
+// Update returns what was committed since the last update. containers are the ledger's for this snapshot.
+// It sends nothing while no epoch has closed, and else at most three statements. After an error the next update catches up.
+func (f *Follower) Update(ctx context.Context, conn *vertica.Conn, s *storage.Snapshot, containers storage.Containers) ([]Credit, error) {
+	if f.database != s.Cluster.ID || f.epoch > s.Epochs.Closed() {
+		return nil, f.start(ctx, conn, s, containers)
+	}
+	// A load can commit between the reading of the epochs and that of the containers.
+	quiet := f.epoch == s.Epochs.Closed()
+	loads := map[int64][]storage.Extent{}
+	for i := range s.Tables {
+		if extents := containers.LoadsSince(f.containers, f.epoch, &s.Tables[i]); len(extents) > 0 {
+			loads[s.Tables[i].ID] = extents
+			quiet = quiet && !slices.ContainsFunc(extents, func(e storage.Extent) bool { return e.EndEpoch > f.epoch })
+		}
+	}
+	var fresh []commit
+	var deletes map[int64][]storage.Extent
+	if !quiet {
+		var err error
+		if fresh, deletes, err = f.read(ctx, conn, s, containers, fmt.Sprintf("end_epoch > (%d)", f.epoch-overlap)); err != nil {
+			return nil, err
+		}
+	}
+
+	var credits []Credit
+	for _, c := range fresh {
+		if !c.partial {
+			credits = append(credits, Credit{TableID: c.table, Writer: new(c.writer.Value()), Commits: 1})
+		}
+	}
+	for table, extents := range deletes {
+		// A vector that starts earlier was merged from some that are counted, and one that ends later is for the next update.
+		deletes[table] = slices.DeleteFunc(extents, func(e storage.Extent) bool { return e.StartEpoch <= f.epoch || e.EndEpoch > s.Epochs.Closed() })
+	}
+	for _, byTable := range []map[int64][]storage.Extent{loads, deletes} {
+		for table, extents := range byTable {
+			for _, e := range extents {
+				if c := f.log.owner(table, e, f.offset); c != nil {
+					credits = append(credits, Credit{TableID: table, Writer: new(c.writer.Value()), Amount: e.Amount})
+				} else if e.DeletedRows > 0 {
+					credits = append(credits, Credit{TableID: table, Amount: e.Amount})
+				}
+			}
+		}
+	}
+	f.epoch, f.containers = s.Epochs.Closed(), containers
+	f.forget(s.Cluster.Now)
+	return credits, nil
+}
+
+// start reads the recent period, and the commits that the next update will read again.
+func (f *Follower) start(ctx context.Context, conn *vertica.Conn, s *storage.Snapshot, containers storage.Containers) error {
+	next := Follower{database: s.Cluster.ID, epoch: s.Epochs.Closed(), containers: containers, from: s.Cluster.Now - recentSeconds}
+	where := fmt.Sprintf("end_epoch > (%d) OR end_timestamp >= TO_TIMESTAMP_TZ(%d)", next.epoch-overlap, int64(next.from))
+	if _, _, err := next.read(ctx, conn, s, containers, where); err != nil {
+		return err
+	}
+	*f = next
+	return nil
+}
+
+// read adds the commits that meet a condition to the log, and returns those that are new, and the latest delete vectors.
+// It changes nothing if it fails.
+func (f *Follower) read(ctx context.Context, conn *vertica.Conn, s *storage.Snapshot, containers storage.Containers, where string) (fresh []commit, deletes map[int64][]storage.Extent, err error) {
+	names, tables := newCatalog(), make([]*storage.Table, len(s.Tables))
+	for i := range s.Tables {
+		tables[i] = &s.Tables[i]
+		names.add(tables[i].ID, tables[i].Schema, tables[i].Name)
+	}
+	fresh, more, err := f.history.read(ctx, conn, names, where, s.Cluster.Now-longestTransaction, 1)
+	if err != nil {
+		return nil, nil, err
+	}
+	from := f.from
+	if more && len(fresh) > 0 {
+		from = max(from, fresh[len(fresh)-1].time)
+	}
+	fresh = slices.DeleteFunc(fresh, func(c commit) bool {
+		_, known := slices.BinarySearchFunc(f.log, c, byEpoch)
+		return known
+	})
+
+	var voters []commit
+	after := f.epoch
+	if !f.offset.final() {
+		voters = fresh[:min(len(fresh), maxVoters)]
+	}
+	for _, c := range voters {
+		if c.kind.Has(Deleting) {
+			after = min(after, c.endEpoch-2)
+		}
+	}
+	if deletes, err = storage.ReadDeletes(ctx, conn, s.Cluster, tables, after); err != nil {
+		return nil, nil, err
+	}
+	if len(voters) > 0 {
+		now, err := storage.ReadEpochs(ctx, conn)
+		if err != nil {
+			return nil, nil, err
+		}
+		f.offset.learn(voters, s, containers, footprint{deletes: deletes, seen: s.Epochs.Closed(), closed: now.Closed()})
+	}
+	f.log, f.from = append(f.log, fresh...), from
+	slices.SortFunc(f.log, byEpoch)
+	return fresh, deletes, nil
+}
+
+// forget drops old commits, but none that the next update will read again.
+func (f *Follower) forget(now float64) {
+	f.from = max(f.from, now-recentSeconds)
+	n := 0
+	for n < len(f.log) && f.log[n].endEpoch <= f.epoch-overlap && (f.log[n].time < f.from || len(f.log)-n > maxKept) {
+		f.from = max(f.from, f.log[n].time)
+		n++
+	}
+	f.from = min(f.from, now) // the clock may have been set back
+	f.log = slices.Delete(f.log, 0, n)
+}
+
+// Recent sums the commits of the last hour. now is on the server's clock.
+func (f *Follower) Recent(now float64) *Recent { return f.log.recent(f.from, now) }

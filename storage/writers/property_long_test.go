@@ -1,0 +1,7 @@
+//go:build e2e
+
+package writers_test
+
+import "testing"
+
+func TestNothingGoesToTheWrongWriterInLongHistories(t *testing.T) { playAll(t, 3, 80) }

@@ -1,0 +1,252 @@
+package writers_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/storage/writers"
+	"github.com/vtm/vtm/vertica"
+)
+
+func TestNothingGoesToTheWrongWriter(t *testing.T) { playAll(t, 1, 24) }
+
+// playAll plays histories under each answer to the two open questions: what end_epoch is, and who leaves output rows.
+func playAll(t *testing.T, seeds, steps int) {
+	t.Parallel()
+	for n := range 8 * seeds {
+		history := sim.RequestHistory{EndEpochIsNext: n%2 == 1, Usage: sim.UsageMode(n / 2 % 4)}
+		t.Run(fmt.Sprintf("seed %d, polled after each step", n), func(t *testing.T) {
+			t.Parallel()
+			newPlay(t, sim.Options{History: history, Eon: n%3 == 2}, n, true).play(steps)
+		})
+		t.Run(fmt.Sprintf("seed %d, with a short history", n), func(t *testing.T) {
+			t.Parallel()
+			history := history
+			history.Requests, history.Usages, history.Transactions, history.Sessions = 4+n%5*4, 3+n%3*9, 4+n%7*3, 1
+			newPlay(t, sim.Options{History: history, Eon: n%3 == 1}, n, false).play(2 * steps)
+		})
+	}
+}
+
+// work is one transaction on one table. Each transaction has a label of its own, so a shift by one epoch shows.
+type work struct {
+	table       int64
+	user, label string
+}
+
+type tally struct {
+	commits int64
+	storage.Amount
+}
+
+func (a tally) within(b tally) bool {
+	return a.commits <= b.commits && a.Containers <= b.Containers && a.Bytes <= b.Bytes && a.DeletedRows <= b.DeletedRows
+}
+
+type actor struct {
+	*vertica.Conn
+	user, label string
+	// locks holds I or X by table, and wrote the tables whose rows the open transaction has changed.
+	locks map[string]string
+	wrote map[string]bool
+}
+
+type play struct {
+	*warehouse
+	random   *rand.Rand
+	eachStep bool
+	actors   []*actor
+	ids      map[string]int64
+	serial   int
+
+	// truth is measured around each commit, without the history.
+	truth, credited map[work]tally
+}
+
+func newPlay(t *testing.T, opt sim.Options, seed int, eachStep bool) *play {
+	p := &play{warehouse: newWarehouse(t, opt), random: rand.New(rand.NewPCG(uint64(seed), 14)), eachStep: eachStep,
+		ids: map[string]int64{}, truth: map[work]tally{}, credited: map[work]tally{}}
+	p.Exec("INSERT INTO facts VALUES (1, 0, 'old'), (2, 1, 'old')", "INSERT INTO dims VALUES (1, 0, 'old'), (2, 1, 'old')",
+		"CREATE TABLE spare LIKE facts INCLUDING PROJECTIONS")
+	for i, user := range users {
+		p.actors = append(p.actors, &actor{Conn: p.login(user, "", i), user: user})
+		p.reset(p.actors[i])
+	}
+	for _, table := range p.poll().snapshot.Tables {
+		p.ids[table.Name] = table.ID
+	}
+	return p
+}
+
+func (p *play) reset(a *actor) {
+	p.serial++
+	a.label, a.locks, a.wrote = fmt.Sprintf("t_%d_%d", p.serial/10, p.serial%10), map[string]string{}, map[string]bool{}
+}
+
+func (p *play) play(steps int) {
+	for range steps {
+		changed := p.step()
+		// A poll after a step that committed nothing sends nothing, so it is left out for speed.
+		if changed && (p.eachStep || p.random.IntN(3) == 0) {
+			p.follow()
+		}
+	}
+	for _, a := range p.actors {
+		p.commit(a)
+	}
+	p.follow()
+	if len(p.truth) == 0 {
+		p.t.Fatal("the history has no commit")
+	}
+	if p.eachStep && !maps.Equal(p.credited, p.truth) {
+		p.t.Errorf("credited %v\nwant     %v", p.credited, p.truth)
+	}
+
+	report, err := writers.Read(p.t.Context(), p.monitor, time.Hour)
+	p.check(err)
+	for _, a := range report.Activity {
+		key := work{a.TableID, a.User, a.Label}
+		if got := (tally{a.Commits, a.Stored}); a.User != "dbadmin" && !got.within(p.truth[key]) || a.User == "dbadmin" && a.Kind != writers.Insert {
+			p.t.Errorf("the report gives %v %v by %s, and the truth is %v", key, got, a.Kind, p.truth[key])
+		}
+	}
+}
+
+// step reports whether it may have changed the storage.
+func (p *play) step() bool {
+	a := p.actors[p.random.IntN(len(p.actors))]
+	switch n := p.random.IntN(20); {
+	case n < 2:
+		p.run(a.Conn, "ROLLBACK")
+		p.reset(a)
+	case n < 5:
+		p.maintain()
+		return true
+	case n < 13 && len(a.locks) > 0:
+		p.commit(a)
+		return true
+	default:
+		p.statement(a)
+		if n%3 == 0 {
+			p.commit(a)
+			return true
+		}
+	}
+	return false
+}
+
+// free reports whether a lock would be granted at once.
+func (p *play) free(a *actor, table, mode string) bool {
+	for _, other := range p.actors {
+		if held := other.locks[table]; other != a && held != "" && (held == "X" || mode == "X") {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *play) statement(a *actor) {
+	table := []string{"facts", "facts", "dims"}[p.random.IntN(3)]
+	target := []string{table, "vtm_test." + table, `"` + strings.ToUpper(table) + `"`}[p.random.IntN(3)]
+	hint, key := "/*+LABEL("+a.label+")*/", p.random.IntN(4)
+	value := "'" + strings.Repeat("x", p.random.IntN(90)) + "'"
+	sql, mode := fmt.Sprintf("INSERT %s INTO %s VALUES (%d, 0, %s), (%d, 1, %[4]s)", hint, target, key, value, p.random.IntN(9)), "I"
+	switch n := p.random.IntN(9); {
+	case n == 0:
+		p.run(a.Conn, "SELECT /*+LABEL(reader)*/ COUNT(*) FROM "+target)
+		return
+	case n == 1 && p.free(a, table, "I"):
+		if _, err := a.Exec(p.t.Context(), "INSERT /*+LABEL(failed)*/ INTO "+target+" VALUES (NULL, 0, '')"); err == nil {
+			p.t.Fatal("a NULL key was accepted")
+		}
+		a.locks[table] = max(a.locks[table], "I")
+		return
+	case n > 5 || !p.free(a, table, "X"):
+	case n == 2:
+		sql, mode = fmt.Sprintf("UPDATE %s %s SET v = %s WHERE k <= %d", hint, target, value, key), "X"
+	case n == 3:
+		sql, mode = fmt.Sprintf(`MERGE %s INTO %s t USING (SELECT 100 + %d AS k UNION ALL SELECT 100) s ON t.k = s.k
+WHEN MATCHED THEN UPDATE SET v = %s WHEN NOT MATCHED THEN INSERT VALUES (s.k, 1, %[4]s)`, hint, target, key+1, value), "X"
+	default:
+		sql, mode = fmt.Sprintf("DELETE %s FROM %s WHERE k = %d AND k NOT IN (SELECT k + 50 FROM dims)", hint, target, key), "X"
+	}
+	if p.free(a, table, mode) {
+		a.locks[table] = max(a.locks[table], mode)
+		a.wrote[table] = p.run(a.Conn, sql) > 0 || a.wrote[table]
+	}
+}
+
+func (p *play) commit(a *actor) {
+	epoch := p.Int("SELECT current_epoch FROM system")
+	p.run(a.Conn, "COMMIT")
+	for table, wrote := range a.wrote {
+		if !wrote {
+			continue
+		}
+		// An Eon file shows on each subscriber. Each copy of a table has the same deleted rows.
+		file, copies := "node_name || storage_oid", map[string]int64{"facts": 2, "dims": 3}[table]
+		if p.Int("SELECT COUNT(*) FROM shards") > 0 {
+			file = "sal_storage_id"
+		}
+		of := fmt.Sprintf("start_epoch = %d AND projection_name IN (SELECT projection_name FROM projections WHERE anchor_table_name = '%s')", epoch, table)
+		var got [3]int64
+		for i, cell := range p.Rows(fmt.Sprintf(`SELECT COUNT(*), SUM(b), MAX(d) FROM (SELECT MAX(used_bytes) AS b FROM storage_containers WHERE %s GROUP BY %s) c
+RIGHT JOIN (SELECT SUM(deleted_row_count) AS d FROM delete_vectors WHERE %[1]s) v ON TRUE`, of, file))[0] {
+			got[i], _ = strconv.ParseInt(cell, 10, 64) // NULL is 0
+		}
+		if got[1] == 0 {
+			got[0] = 0
+		}
+		p.truth[work{p.ids[table], a.user, a.label}] = tally{1, storage.Amount{Containers: got[0], Bytes: got[1], DeletedRows: got[2] / copies}}
+	}
+	p.reset(a)
+}
+
+func (p *play) maintain() {
+	idle := p.free(nil, "facts", "X") && p.free(nil, "dims", "X")
+	switch n := p.random.IntN(6); {
+	case n == 0:
+		p.Exec("SELECT MAKE_AHM_NOW()") // an epoch with no writer
+	case !idle:
+		p.Server.AdvanceAHM()
+		p.Server.RunTupleMover()
+	case n == 1:
+		p.Exec("SELECT SWAP_PARTITIONS_BETWEEN_TABLES('vtm_test.facts', 0, 0, 'vtm_test.spare')")
+	case n == 2:
+		p.Exec("SELECT MAKE_AHM_NOW()", "SELECT PURGE_TABLE('vtm_test.facts')")
+	case n == 3:
+		p.Exec("EXPLAIN MERGE INTO facts t USING dims s ON t.k = s.k WHEN MATCHED THEN UPDATE SET v = s.v")
+		for _, a := range p.actors {
+			p.run(a.Conn, "ROLLBACK")
+		}
+		p.Server.ClearRequests()
+	default:
+		p.Exec("SELECT DO_TM_TASK('mergeout')")
+	}
+}
+
+func (p *play) follow() {
+	got := p.poll()
+	if got.statements > 3 {
+		p.t.Errorf("a poll sent %d statements", got.statements)
+	}
+	for _, c := range got.credits {
+		if c.Writer == nil {
+			continue
+		}
+		key := work{c.TableID, c.Writer.User, c.Writer.Label}
+		sum := p.credited[key]
+		sum.commits += c.Commits
+		sum.Add(c.Amount)
+		if p.credited[key] = sum; !sum.within(p.truth[key]) {
+			p.t.Fatalf("%v is credited with %v, and the truth is %v", key, sum, p.truth[key])
+		}
+	}
+}

@@ -1,0 +1,148 @@
+package writers_test
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/storage/writers"
+	"github.com/vtm/vtm/vertica"
+)
+
+// expect compares a report with lines of table, user, label, client, kind, commits, rows, containers and deleted rows.
+func (w *warehouse) expect(conn *vertica.Conn, want ...string) *writers.Report {
+	w.t.Helper()
+	r, err := writers.Read(w.t.Context(), conn, time.Hour)
+	w.check(err)
+	var got []string
+	for _, a := range r.Activity {
+		got = append(got, fmt.Sprintf("%s|%s|%s|%s|%s|%d|%g|%d|%d", r.Snapshot.Table(a.TableID).Name,
+			a.User, a.Label, a.Client, a.Kind, a.Commits, a.RowsPerCommit, a.Stored.Containers, a.Stored.DeletedRows))
+	}
+	if slices.Sort(got); !slices.Equal(got, want) {
+		w.t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+	return r
+}
+
+func TestStatementsAsPeopleWriteThem(t *testing.T) {
+	t.Parallel()
+	for _, usage := range []sim.UsageMode{sim.UsageOfWrites, sim.UsageOfLoads, sim.UsageOfLoadsAlone, sim.UsageOfAll} {
+		t.Run(fmt.Sprint(usage), func(t *testing.T) {
+			t.Parallel()
+			w := newWarehouse(t, sim.Options{Nodes: 1, History: sim.RequestHistory{Usage: usage, EndEpochIsNext: usage%2 == 0}})
+			ann, bob := w.login("ann", "sink pid=4711", 0), w.login("bob", "dbt", 0)
+			for range 2 {
+				w.check(ann.Copy(t.Context(), "COPY dims FROM STDIN STREAM NAME 'feed_20261231'", strings.NewReader("1|0|a\n2|0|b\n3|0|c\n")))
+			}
+			w.run(bob, `CREATE TABLE "Odd ""name"" -- x" AS SELECT /*+LABEL(build)*/ * FROM dims`,
+				"/*+ a ** b **/ delete /*+label(a)*/ from\nVTM_TEST . \"odd \"\"NAME\"\" -- x\" where k in (select k from dims where k = 1)",
+				`insert /*+label(b)*/ into "Odd ""name"" -- x"(k, p) values (7, 0)`, "COMMIT")
+			// None of these writes a permanent table.
+			w.run(bob, "/*+a*/ SELECT '*/ DELETE FROM dims' FROM dims", "DELETE FROM dims WHERE k = 99",
+				"EXPLAIN MERGE INTO dims t USING facts s ON t.k = s.k WHEN MATCHED THEN UPDATE SET v = s.v",
+				"CREATE LOCAL TEMP TABLE stage (k INT) ON COMMIT PRESERVE ROWS", "INSERT INTO stage SELECT k FROM dims", "DELETE FROM stage", "COMMIT")
+			r := w.expect(w.monitor,
+				`Odd "name" -- x|bob|a+b|dbt|delete+insert|1|3|1|2`,
+				`Odd "name" -- x|bob|build|dbt|create|1|6|1|0`,
+				"dims|ann|feed_*|sink pid=*|copy|2|3|2|0")
+			if a := r.Activity[0]; a.Host != "127.0.0.1" || r.Reach.OwnOnly || r.Reach.From.After(a.First) || !a.Last.After(a.First) {
+				t.Errorf("host %q, from %v to %v, reach %+v", a.Host, a.First, a.Last, r.Reach)
+			}
+			if r := w.expect(ann, "dims|ann|feed_*|sink pid=*|copy|2|3|2|0"); !r.Reach.OwnOnly {
+				t.Error("an ordinary user is not told that the report holds only that user's own statements")
+			}
+		})
+	}
+}
+
+// vtm's own connections strip comments, so this goes through the driver, as an application would.
+func TestCommentsAndDeniedTables(t *testing.T) {
+	t.Parallel()
+	for oneLine, kind := range map[bool]string{false: "insert", true: "other"} {
+		w := newWarehouse(t, sim.Options{Nodes: 1, History: sim.RequestHistory{
+			Usage: sim.UsageOfLoads, OneLine: oneLine, Denied: []string{"query_profiles", "user_sessions"}}})
+		app, err := sql.Open("vertica", "vertica://ann@"+w.Server.Addr()+"/sim?client_label=app")
+		w.check(err)
+		app.SetMaxOpenConns(1)
+		for _, text := range []string{
+			"SET SEARCH_PATH TO vtm_test",
+			"/* {\"app\": \"dbt\"} */ -- DELETE FROM facts\nINSERT /*+LABEL(nightly)*/ INTO dims VALUES (?, 0, 'a')",
+			"-- DELETE FROM dims\nSELECT * FROM dims WHERE k = ?",
+			"/* UPDATE facts */ DELETE /*+LABEL(tidy)*/ FROM dims WHERE k = ?",
+		} {
+			prepared, err := app.Prepare(text)
+			w.check(err)
+			_, err = prepared.Exec(slices.Repeat([]any{1}, strings.Count(text, "?"))...)
+			w.check(errors.Join(err, prepared.Close()))
+		}
+		w.expect(w.monitor, "dims|ann|nightly|app|"+kind+"|1|0|1|0", "dims|ann|tidy|app|delete|1|0|0|1")
+		w.check(app.Close())
+	}
+}
+
+func TestTupleMoverAndSwapsAreNobodys(t *testing.T) {
+	t.Parallel()
+	w := newWarehouse(t, sim.Options{Nodes: 1, History: sim.RequestHistory{Usage: sim.UsageOfAll}})
+	ann := w.login("ann", "app", 0)
+	w.run(ann, "INSERT INTO dims VALUES (1, 0, 'a'), (2, 0, 'b')", "COMMIT", "DELETE FROM dims WHERE k = 1", "COMMIT",
+		"INSERT INTO facts VALUES (1, 0, 'a'), (2, 1, 'b')", "COMMIT")
+	w.Exec("SELECT MAKE_AHM_NOW()", "SELECT PURGE_TABLE('vtm_test.dims')",
+		"SELECT MOVE_PARTITIONS_TO_TABLE('vtm_test.facts', 0, 0, 'vtm_test.archive')")
+	w.expect(w.monitor, "dims|ann||app|delete|1|1|0|0", "dims|ann||app|insert|1|2|0|0", "facts|ann||app|insert|1|2|1|0")
+}
+
+func TestFollower(t *testing.T) {
+	t.Parallel()
+	w := newWarehouse(t, sim.Options{Nodes: 1, Release: "9.2", History: sim.RequestHistory{EndEpochIsNext: true}})
+	ann := w.login("ann", "app", 0)
+	load := func(label string) {
+		w.run(ann, "INSERT /*+DIRECT, LABEL("+label+")*/ INTO dims VALUES (1, 0, 'a')", "COMMIT")
+	}
+	expect := func(p polled, quiet bool, want string) {
+		t.Helper()
+		var got []string
+		for _, c := range p.credits {
+			got = append(got, fmt.Sprint(c.Writer, " ", c.Commits, "/", c.Containers))
+		}
+		if slices.Sort(got); strings.Join(got, "; ") != want || quiet != (p.statements == 0) {
+			t.Errorf("%d statements gave %q, want %q", p.statements, got, want)
+		}
+	}
+	load("before")
+	expect(w.poll(), false, "")
+	expect(w.poll(), true, "")
+
+	// Rows in the WOS are written by a later moveout.
+	w.run(ann, "INSERT /*+LABEL(wos)*/ INTO dims VALUES (1, 0, 'a')", "COMMIT")
+	expect(w.poll(), false, "user ann, label wos 1/0")
+	w.Server.RunTupleMover()
+	expect(w.poll(), true, "user ann, label wos 0/1")
+
+	// A commit between the two reads of a poll counts once.
+	load("first")
+	expect(w.tryPoll(func() { load("between") }), false, "user ann, label between 1/0; user ann, label first 0/1; user ann, label first 1/0")
+	expect(w.poll(), false, "user ann, label between 0/1")
+
+	load("owed")
+	if p := w.tryPoll(func() { _ = w.monitor.Close() }); p.err == nil {
+		t.Fatal("a closed connection gave no error")
+	}
+	w.monitor = w.login("watcher", "", 0)
+	expect(w.poll(), false, "user ann, label owed 0/1; user ann, label owed 1/0")
+
+	// Commits that have left the recent period are not new when they are read again.
+	w.Server.ShiftClock(2 * time.Hour)
+	expect(w.poll(), true, "")
+	load("later")
+	p := w.poll()
+	expect(p, false, "user ann, label later 0/1; user ann, label later 1/0")
+	if r := w.follower.Recent(p.snapshot.Cluster.Now); len(r.Activity) != 1 || r.Period().Round(time.Second) != time.Hour {
+		t.Errorf("the last %v has %+v", r.Period(), r.Activity)
+	}
+}
