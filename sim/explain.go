@@ -8,7 +8,8 @@ import (
 const planRule = "------------------------------"
 
 // explain prints a MERGE's plan in the layout of Vertica's. Like Vertica's, it echoes the statement twice and repeats
-// the markers in a GraphViz part, so that searching the whole text for them misleads.
+// the markers in a GraphViz part, so that searching the whole text for them misleads. The optimized plan has two
+// trees: DML INSERT of the source, and then DML DELETE over a semi-join.
 func (st *statement) explain(p *mergePlan) {
 	p.changedRows() // to refuse what would not run
 	root, join := "DML MERGE", "[RightOuter]"
@@ -20,7 +21,7 @@ func (st *statement) explain(p *mergePlan) {
 	if p.optimized {
 		lines = append(lines, "", "Access Path:", "+-DML INSERT [Cost: 0, Rows: 0]")
 		lines = append(lines, p.targetLines("")...)
-		lines = append(lines, "| +---> STORAGE ACCESS for "+p.sourceName()+" [Cost: 2, Rows: 1 (NO STATISTICS)] (PATH ID: 1)", "", planRule)
+		lines = append(lines, "|  Target Prep:", "| +---> STORAGE ACCESS for "+p.sourceName()+" [Cost: 2, Rows: 1 (NO STATISTICS)] (PATH ID: 1)", "", planRule)
 	}
 	lines = append(lines, "", "Access Path:", "+-"+root+" [Cost: 0, Rows: 0]")
 	lines = append(lines, p.targetLines(choose(p.optimized, " (DELETE ON CONTAINER)", ""))...)

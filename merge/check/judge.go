@@ -101,6 +101,9 @@ func (j *Judge) Merge(ctx context.Context, sql string, opt Options) (Verdict, er
 	default:
 		return j.byExplain(ctx, sql, v, b)
 	}
+	if v.Basis == "" {
+		v.NotExplained = ""
+	}
 	return v, nil
 }
 
