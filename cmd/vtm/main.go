@@ -16,6 +16,7 @@ func run(args []string) int {
 	addMaintain(a)
 	addMerge(a)
 	addUpdate(a)
+	addReport(a)
 	addInit(a)
 	addHealth(a)
 

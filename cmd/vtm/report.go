@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/vertica"
+)
+
+type reportFlags struct {
+	since, until moment
+	top          int
+}
+
+// periodReport is the result of vtm report.
+type periodReport struct {
+	Database    string    `json:"database"`
+	JournalFrom time.Time `json:"journal_from,omitzero"`
+	*journal.Report
+	// Estimates names the fields that are not measured.
+	Estimates []string `json:"estimates"`
+
+	top int
+}
+
+func addReport(a *app) {
+	var flags reportFlags
+	cmd := a.command("report", "Sum the journal for a period: runs, rows, bytes written and avoided, and maintenance. It only reads.",
+		func(ctx context.Context) error { return report(ctx, a, flags) },
+		"vtm report | mail -s 'vtm this week' dba",
+		"vtm report --since 2024-03-01 --until 2024-04-01 --top 0",
+		"vtm report --since 24h --output json | jq .totals")
+	cmd.Flag("since", "The start of the period: a time ago, such as 24h or 7d, or a local date or time, such as 2024-03-01.").
+		Default("7d").SetValue(&flags.since)
+	cmd.Flag("until", "The end of the period, written in the same way. The default is now.").PlaceHolder("TIME").SetValue(&flags.until)
+	cmd.Flag("top", "In text, show only N tables, and sum the others; 0 shows all. JSON has all.").Default("10").IntVar(&flags.top)
+}
+
+func report(ctx context.Context, a *app, flags reportFlags) error {
+	if flags.top < 0 {
+		return refusef("--top must be 0 or more")
+	}
+	_, connection, err := a.target()
+	if err != nil {
+		return err
+	}
+	conn, err := vertica.Connect(ctx, connection, vertica.Options{Label: "vtm report"})
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+
+	var j journal.Journal
+	extent, err := j.Extent(ctx, conn)
+	if errors.Is(err, journal.ErrMissing) {
+		return fmt.Errorf("%w, and the report is made from it; `vtm init` creates %s and prints the grants", err, j)
+	} else if err != nil {
+		return err
+	}
+	from, until := flags.since.at(extent.Now), flags.until.at(extent.Now)
+	if !from.Before(until) {
+		return refusef("the period is empty: --since is %s, and its end is %s", from.Format(minuteLayout), until.Format(minuteLayout))
+	}
+	result := periodReport{JournalFrom: extent.Oldest, Estimates: []string{"avoided_bytes"}, top: flags.top}
+	if err := conn.QueryRow(ctx, "SELECT /*+LABEL(vtm_journal_report)*/ CURRENT_DATABASE()", &result.Database); err != nil {
+		return err
+	}
+	if result.Report, err = j.Report(ctx, conn, extent.Format, from, until); err != nil {
+		return err
+	}
+	return a.print(result, result.write)
+}
+
+// moment is a flag's point in time: a fixed one, or one that lies some time before now.
+type moment struct {
+	fixed time.Time
+	ago   model.Duration
+}
+
+func (m *moment) String() string { return m.ago.String() }
+
+func (m *moment) Set(text string) (err error) {
+	for _, layout := range []string{time.DateOnly, "2006-01-02 15:04", "2006-01-02T15:04", time.DateTime, "2006-01-02T15:04:05", time.RFC3339} {
+		if m.fixed, err = time.ParseInLocation(layout, text, time.Local); err == nil {
+			return nil
+		}
+	}
+	if m.ago.Set(text) != nil {
+		return fmt.Errorf("%q is neither a time ago, such as 24h or 7d, nor a date, such as 2024-03-01 or 2024-03-01T06:00", text)
+	}
+	return nil
+}
+
+func (m *moment) at(now time.Time) time.Time {
+	if m.fixed.IsZero() {
+		return now.Add(-time.Duration(m.ago)).Local()
+	}
+	return m.fixed.Local()
+}

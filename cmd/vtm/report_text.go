@@ -1,0 +1,128 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/vtm/vtm/internal/term"
+	"github.com/vtm/vtm/journal"
+)
+
+const minuteLayout = "2006-01-02 15:04 MST"
+
+func (r periodReport) write(w io.Writer) {
+	line := func(format string, args ...any) { fmt.Fprintln(w, term.Safe(fmt.Sprintf(format, args...))) }
+	line("vtm on %s, from %s to %s", r.Database, r.From.Format(minuteLayout), r.Until.Format(minuteLayout))
+	if r.JournalFrom.After(r.From) {
+		line("The journal starts only at %s.", r.JournalFrom.Local().Format(minuteLayout))
+	}
+	if len(r.Tables) == 0 {
+		line("The journal has no run in this period.")
+		return
+	}
+	all, rows, m := r.Totals, r.Totals.Rows, r.Totals.Maintenance
+	line("  Runs         %s", runsText(all.Runs))
+	line("  Rows read    %s", breakdown(rows.Read, part{rows.Inserted, "inserted"}, part{rows.Updated, "updated"}, part{rows.Unchanged, "unchanged"},
+		part{rows.Deleted, "deleted"}, part{rows.Duplicates - rows.Stale, "duplicate"}, part{rows.Stale, "stale"}, part{rows.Rejected, "rejected"}))
+	if rows.Missing > 0 {
+		line("               and %s deleted because a snapshot lacked them", term.Count(rows.Missing))
+	}
+	line("  Written      %s", bytesText(all.WrittenBytes, "%s", "not recorded"))
+	line("  Avoided      %s", bytesText(all.AvoidedBytes, "~%s, an estimate of what the unchanged rows would have written", "not recorded"))
+	if m.Runs.All() > 0 {
+		line("  Maintenance  %s; rewrote %s and freed %s", runsText(m.Runs), term.Size(m.RewrittenBytes), term.Size(m.ReclaimedBytes))
+	}
+	line("")
+	r.writeTables(w)
+	if n := all.FormatOneRuns; n > 0 {
+		line("Avoided bytes and stale rows leave out %s from before the journal's format 2.", term.Plural(n, "run"))
+	}
+	if n := all.UnmeasuredRuns; n > 0 {
+		line("Written and avoided bytes leave out %s whose cost was not measured.", term.Plural(n, "run"))
+	}
+	if n := m.UnmeasuredRuns; n > 0 {
+		line("Rewritten and freed bytes leave out %s whose effect was not measured.", term.Plural(n, "maintenance action"))
+	}
+}
+
+type part struct {
+	n    int64
+	name string
+}
+
+// breakdown writes a total, and those of its parts that are not zero.
+func breakdown(total int64, parts ...part) string {
+	var texts []string
+	for _, p := range parts {
+		if p.n > 0 {
+			texts = append(texts, term.Count(p.n)+" "+p.name)
+		}
+	}
+	if texts == nil {
+		return term.Count(total)
+	}
+	return term.Count(total) + ": " + strings.Join(texts, ", ")
+}
+
+func runsText(r journal.Runs) string {
+	return breakdown(r.All(), part{r.Success, "succeeded"}, part{r.Failed, "failed"}, part{r.Refused, "refused"},
+		part{r.Partial, "stopped part way"}, part{r.Unknown, "of unknown outcome"})
+}
+
+func bytesText(bytes *int64, format, absent string) string {
+	if bytes == nil {
+		return absent
+	}
+	return fmt.Sprintf(format, term.Size(*bytes))
+}
+
+type reportColumn struct {
+	heading string
+	cell    func(journal.Figures) string
+	// optional columns are left out when their total is zero, to keep the lines short enough for a mail.
+	optional bool
+}
+
+var reportColumns = []reportColumn{
+	{"RUNS", func(f journal.Figures) string { return term.Count(f.Runs.All()) }, false},
+	{"FAILED", func(f journal.Figures) string { return term.Count(f.Runs.Failures()) }, false},
+	{"INSERTED", func(f journal.Figures) string { return term.Count(f.Rows.Inserted) }, true},
+	{"UPDATED", func(f journal.Figures) string { return term.Count(f.Rows.Updated) }, true},
+	{"UNCHANGED", func(f journal.Figures) string { return term.Count(f.Rows.Unchanged) }, true},
+	{"DELETED", func(f journal.Figures) string { return term.Count(f.Rows.Deleted + f.Rows.Missing) }, true},
+	{"DUPLICATE", func(f journal.Figures) string { return term.Count(f.Rows.Duplicates) }, true},
+	{"REJECTED", func(f journal.Figures) string { return term.Count(f.Rows.Rejected) }, true},
+	{"WRITTEN", func(f journal.Figures) string { return bytesText(f.WrittenBytes, "%s", "-") }, false},
+	{"AVOIDED", func(f journal.Figures) string { return bytesText(f.AvoidedBytes, "~%s", "-") }, false},
+	{"MAINT. FAILED", func(f journal.Figures) string { return term.Count(f.Maintenance.Runs.Failures()) }, true},
+	{"REWROTE", func(f journal.Figures) string { return term.Size(f.Maintenance.RewrittenBytes) }, true},
+	{"FREED", func(f journal.Figures) string { return term.Size(f.Maintenance.ReclaimedBytes) }, true},
+}
+
+func (r periodReport) writeTables(w io.Writer) {
+	columns := slices.DeleteFunc(slices.Clone(reportColumns), func(c reportColumn) bool {
+		return c.optional && c.cell(r.Totals) == c.cell(journal.Figures{})
+	})
+	headings := []string{"TABLE"}
+	for _, c := range columns {
+		headings = append(headings, ">"+c.heading)
+	}
+	table := term.NewTable(headings...)
+	row := func(name string, f journal.Figures) {
+		cells := []string{name}
+		for _, c := range columns {
+			cells = append(cells, c.cell(f))
+		}
+		table.Row(cells...)
+	}
+	for i, t := range r.Tables {
+		if others := r.Tables[i:]; i == r.top && i > 0 {
+			row(term.Plural(int64(len(others)), "other table"), journal.Sum(others))
+			break
+		}
+		row(t.Table, t.Figures)
+	}
+	table.Write(w, "")
+}
