@@ -13,6 +13,7 @@ func run(args []string) int {
 	addServe(a)
 	addCheck(a)
 	addStatus(a)
+	addWriters(a)
 	addMaintain(a)
 	addMerge(a)
 	addUpdate(a)
