@@ -30,6 +30,8 @@ type event struct {
 type timedEvent struct {
 	event
 	started *float64
+	// completion is set by the history of the Tuple Mover's operations only.
+	completion storage.Completion
 }
 
 // history describes a history table.
@@ -39,6 +41,8 @@ type history struct {
 	timeSQL string
 	// query selects the fields of timedEvent, for the rows where recent is true.
 	query func(recent string) string
+	// more, if set, names the fields for further columns.
+	more func(*timedEvent) []any
 }
 
 // eventLog yields each event of a history table once. The table expires its
@@ -48,6 +52,9 @@ type eventLog struct {
 	// from is where each node's window starts. Events before it are settled.
 	from map[string]int64
 	seen map[event]int
+	// filled holds the nodes that had events when they were last read, and gaps
+	// those that may have dropped events before the last read.
+	filled, gaps map[string]bool
 }
 
 // read returns the events that are new. Those that a node already had when it
@@ -67,7 +74,11 @@ func (l *eventLog) read(ctx context.Context, conn *vertica.Conn, cluster storage
 	var events []timedEvent
 	err = conn.Query(ctx, h.query(recent.String()), func(r *vertica.Row) error {
 		var e timedEvent
-		err := r.Scan(&e.node, &e.time, &e.kind, &e.status, &e.id, &e.containers, &e.bytes, &e.started)
+		fields := []any{&e.node, &e.time, &e.kind, &e.status, &e.id, &e.containers, &e.bytes, &e.started}
+		if h.more != nil {
+			fields = append(fields, h.more(&e)...)
+		}
+		err := r.Scan(fields...)
 		events = append(events, e)
 		return err
 	})
@@ -81,7 +92,27 @@ func (l *eventLog) read(ctx context.Context, conn *vertica.Conn, cluster storage
 			return nil, err
 		}
 	}
+	l.findGaps(events, upNodes(cluster))
 	return l.sift(events, from, cluster.Now), nil
+}
+
+// findGaps notes the nodes that have none of the events left that they had. A
+// node drops its oldest first, so it has lost no new event while an old one is left.
+func (l *eventLog) findGaps(events []timedEvent, nodes []string) {
+	if l.filled == nil {
+		l.filled = map[string]bool{}
+	}
+	l.gaps = map[string]bool{}
+	for _, node := range nodes {
+		if l.filled[node] {
+			l.gaps[node], l.filled[node] = true, false
+		}
+	}
+	for _, e := range events {
+		if l.filled[e.node] = true; l.seen[e.event] > 0 {
+			delete(l.gaps, e.node)
+		}
+	}
 }
 
 // windows says where to start reading each node's events.

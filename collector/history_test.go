@@ -95,7 +95,7 @@ func randomHistory(t *testing.T, h *history) {
 		h.db.Exec("CREATE TABLE " + name + " " + historyTables[name])
 	}
 	// One exporter sees every step, and the other only some.
-	keen, lazy := newExporter(t, h.db.Config, only("storage")), newExporter(t, h.db.Config, only("storage"))
+	keen, lazy := newExporter(t, h.db.Config, only("storage", "tuple_mover")), newExporter(t, h.db.Config, only("storage", "tuple_mover"))
 	last := map[*exporter]scrape{keen: keen.poll(), lazy: lazy.poll()}
 	poll := func(e *exporter) (written float64) {
 		s := e.poll()

@@ -52,7 +52,7 @@ type sources struct {
 }
 
 func (s *sources) entries() []*entry {
-	s.storage.settings = &s.settings
+	s.storage.settings, s.mover.storage = &s.settings, &s.storage
 	s.partitions.storage, s.projectionNodes.storage = &s.storage, &s.storage
 	on := func(name family, reads string, src source) *entry {
 		return &entry{Info: Info{string(name), reads, true}, source: src}
@@ -61,12 +61,13 @@ func (s *sources) entries() []*entry {
 		on(clusterFamily, "databases, nodes, shards, node_subscriptions", &s.cluster),
 		on(settingsFamily, "configuration_parameters", &s.settings),
 		on(epochsFamily, "system, epochs", &s.epochs),
+		// The history comes first, so that it never tells of work that the containers do not show yet.
+		on(moverFamily, "tuple_mover_operations", &s.mover),
 		on(storageFamily, "storage_containers, delete_vectors, projection_storage, projections, tables", &s.storage),
 		on(partitionsFamily, "partitions", &s.partitions),
 		on(nodeTotalsFamily, "projection_storage, delete_vectors", &s.nodeTotals),
 		{Info: Info{string(projectionNodesFamily), "projection_storage, delete_vectors", false}, source: &s.projectionNodes},
 		on(disksFamily, "disk_storage", &s.disks),
-		on(moverFamily, "tuple_mover_operations", &s.mover),
 		on(runningFamily, "tuple_mover_operations", &s.running),
 		on(profilesFamily, "mergeout_profiles", &s.profiles),
 		on(poolsFamily, "resource_pool_status, resource_rejections", &s.pools),

@@ -23,17 +23,21 @@ var (
 
 // moverSQL gives each Complete row the time of the latest Start row of its
 // operation. Both rows describe the same input.
-const moverSQL = `SELECT /*+LABEL(vtm_tuple_mover)*/ node_name, happened, operation, state, id, ros_count, total_ros_used_bytes, started
+const moverSQL = `SELECT /*+LABEL(vtm_tuple_mover)*/ node_name, happened, operation, state, id, ros_count, total_ros_used_bytes, started,
+  table_schema, projection_name, earliest_container_start_epoch, latest_container_end_epoch
 FROM (
   SELECT node_name, %[1]s AS happened, LOWER(operation_name) AS operation, LOWER(operation_status) AS state,
     HASH(%[2]s) AS id, ros_count, total_ros_used_bytes,
+    table_schema, projection_name, earliest_container_start_epoch, latest_container_end_epoch,
     MAX(CASE WHEN LOWER(operation_status) = 'start' THEN %[1]s END)
       OVER (PARTITION BY %[2]s, ros_count, total_ros_used_bytes ORDER BY operation_start_timestamp) AS started
   FROM v_monitor.tuple_mover_operations
   WHERE LOWER(operation_status) = 'start' OR (LOWER(operation_status) = 'complete' AND %[3]s)
 ) e WHERE state = 'complete'`
 
+// moverSource counts the operations, and gives them to the storage collector's ledger.
 type moverSource struct {
+	storage                       *storageSource
 	log                           eventLog
 	operations, containers, bytes byNodeKind
 	durations                     *prometheus.HistogramVec
@@ -64,10 +68,21 @@ func (s *moverSource) read(ctx context.Context, p *poll) error {
 		query: func(recent string) string {
 			return fmt.Sprintf(moverSQL, timeSQL, storage.OperationKeySQL(caps), recent)
 		},
+		more: func(e *timedEvent) []any {
+			return []any{&e.completion.Schema, &e.completion.Projection, &e.completion.StartEpoch, &e.completion.EndEpoch}
+		},
 	})
 	if err != nil {
 		return err
 	}
+
+	history := storage.History{Gaps: s.log.gaps}
+	for _, e := range events {
+		c := e.completion
+		c.Node, c.Operation, c.Containers, c.Bytes, c.Time = e.node, e.kind, e.containers, e.bytes, e.time
+		history.Completions = append(history.Completions, c)
+	}
+	s.storage.ledger.Note(history)
 
 	if s.registry == nil {
 		s.durations = prometheus.NewHistogramVec(prometheus.HistogramOpts{

@@ -83,6 +83,12 @@ func (j job) rewrite(name, request string, store *ros.Store, inputs []*ros.Conta
 	j.diskFor(j.projection.table).Rewrite(store, inputs, j.ahm)
 }
 
+// ROSBytesRewritten returns the part of ROSBytesWritten that mergeouts and purges wrote.
+func (s *Server) ROSBytesRewritten() (n int64) {
+	s.relocked(func() { n = s.disk.Rewritten })
+	return n
+}
+
 // stores returns the projection's stores that have a node up to work on them.
 func (j job) stores() []*ros.Store {
 	return slices.DeleteFunc(slices.Clone(j.projection.stores), func(s *ros.Store) bool { return j.hosts(s) == nil })

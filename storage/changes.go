@@ -13,18 +13,22 @@ type shape struct {
 
 func (c Container) shape() shape { return shape{c.Site, c.Rows, c.Bytes, c.StartEpoch, c.EndEpoch} }
 
-// changes compares the fresh sets with the ledger's, by projection id and site,
-// and notes what departed.
-func (l *Ledger) changes(s *Snapshot, fresh map[int64]*set) map[int64]map[string]*change {
+// comparable returns a test for the sites whose containers can be compared with the last look's.
+func (l *Ledger) comparable(s *Snapshot) func(site string) bool {
 	hidden := s.Cluster.hidden()
-	comparable := func(site string) bool {
+	return func(site string) bool {
 		if l.unseen[site] || slices.Contains(hidden, site) {
 			return false
 		}
 		// Two subscribers of a shard are not known to give a file the same id.
 		return l.last.cluster.Readers[site] == s.Cluster.Readers[site]
 	}
+}
 
+// changes compares the fresh sets with the ledger's, by projection id and site,
+// and notes what departed.
+func (l *Ledger) changes(s *Snapshot, fresh map[int64]*set) map[int64]map[string]*change {
+	comparable := l.comparable(s)
 	changes := map[int64]map[string]*change{}
 	tables := map[int64]int64{}
 	at := func(projection int64, site string) *change {

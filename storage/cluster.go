@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/vtm/vtm/vertica"
 )
@@ -19,8 +20,10 @@ type Cluster struct {
 	// SeesAll is false for an account that sees only the tables granted to it.
 	SeesAll bool
 	// Now is the server's clock, in seconds since 1970.
-	Now   float64
-	Nodes []Node
+	Now float64
+	// readAt is our own clock at Now.
+	readAt time.Time
+	Nodes  []Node
 	// Readers names, for each Eon shard, the one subscriber whose containers
 	// are counted: "" if none is up. It is empty in Enterprise Mode.
 	Readers map[string]string
@@ -50,6 +53,9 @@ func (n Node) Missing() bool {
 	standby := n.Type == "STANDBY" || n.State == "STANDBY" || n.State == "STAND BY"
 	return !n.Up() && !standby && !n.Secondary && n.Type != "EXECUTE"
 }
+
+// clock is the server's clock at this moment.
+func (c Cluster) clock() float64 { return c.Now + time.Since(c.readAt).Seconds() }
 
 // Eon says whether the database runs in Eon Mode.
 func (c Cluster) Eon() bool { return len(c.Readers) > 0 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/vtm/vtm/vertica"
 )
@@ -97,6 +98,7 @@ func readNodes(ctx context.Context, conn *vertica.Conn, seesAll bool, epochs *Ep
 	if err != nil {
 		return Cluster{}, fmt.Errorf("reading nodes: %w", err)
 	}
+	c.readAt = time.Now()
 	c.pickReaders(subscriptions)
 	c.HasNamespaces = caps.HasNamespaces(c.Eon())
 	for i := range c.Nodes {

@@ -12,6 +12,9 @@ type Measurement struct {
 	Snapshot *Snapshot
 	Table    *Table
 	sets     map[int64]*set
+	// history is nil if it could not be read.
+	history []Completion
+	ended   float64
 }
 
 // Measure reads one table. It runs only SELECTs, so it commits nothing.
@@ -19,6 +22,13 @@ func Measure(ctx context.Context, conn *vertica.Conn, tableID int64) (*Measureme
 	s, confirm, err := readUnconfirmed(ctx, conn, []int64{tableID})
 	if err != nil {
 		return nil, err
+	}
+	// Without the history, the cost is a lower bound and says so.
+	var history []Completion
+	if len(s.Tables) > 0 {
+		if history, err = readCompletions(ctx, conn, &s.Tables[0]); err != nil && (conn.Broken() || ctx.Err() != nil) {
+			return nil, err
+		}
 	}
 	sets, err := readSets(ctx, conn, s.Cluster, new(Ledger).changed(s))
 	if err != nil {
@@ -30,7 +40,7 @@ func Measure(ctx context.Context, conn *vertica.Conn, tableID int64) (*Measureme
 	if len(s.Tables) == 0 {
 		return nil, errors.New("the table is not in the catalog any more, or is temporary")
 	}
-	return &Measurement{Snapshot: s, Table: &s.Tables[0], sets: sets}, nil
+	return &Measurement{Snapshot: s, Table: &s.Tables[0], sets: sets, history: history, ended: s.Cluster.clock()}, nil
 }
 
 // Containers returns the table's containers.
@@ -52,10 +62,13 @@ type Cost struct {
 // Between compares two measurements of one table.
 func Between(before, after *Measurement) Cost {
 	var ledger Ledger
-	ledger.apply(before.Snapshot, before.sets)
+	ledger.apply(before.Snapshot, before.sets, before.ended)
+	if ledger.final = true; before.history != nil && after.history != nil {
+		ledger.Note(historyBetween(before.history, after.history))
+	}
 	a, b := after.Table, before.Table
 	cost := Cost{
-		Flow: ledger.apply(after.Snapshot, after.sets)[a.ID],
+		Flow: ledger.apply(after.Snapshot, after.sets, after.ended)[a.ID],
 		Net: Usage{
 			Bytes: a.Bytes - b.Bytes, WOSBytes: a.WOSBytes - b.WOSBytes,
 			Containers: a.Containers - b.Containers, Vectors: a.Vectors - b.Vectors,

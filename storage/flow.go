@@ -1,9 +1,11 @@
 package storage
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
-// Flow is what was written between two looks. It is a lower bound: a container
-// that is born and merged away in between is never seen.
+// Flow is what was written between two looks.
 type Flow struct {
 	// Loaded is the bytes of data's first write to disk, by a load or a moveout.
 	Loaded int64
@@ -15,6 +17,9 @@ type Flow struct {
 	// MovedRows went from the WOS to the ROS. PurgedRows are deleted rows that
 	// went for good.
 	MovedRows, PurgedRows int64
+	// Gaps counts the looks whose bytes are only a lower bound, because the Tuple
+	// Mover's history had a gap or could not be read.
+	Gaps int64
 }
 
 // Add sums other into f.
@@ -24,6 +29,7 @@ func (f *Flow) Add(other Flow) {
 	f.LoadedContainers += other.LoadedContainers
 	f.MovedRows += other.MovedRows
 	f.PurgedRows += other.PurgedRows
+	f.Gaps += other.Gaps
 }
 
 // change is what happened to one projection on one site. Containers that only
@@ -33,9 +39,23 @@ type change struct {
 	born, gone []Container
 }
 
-// flow classifies the new containers. mark is the latest epoch that had been
-// seen on disk.
-func (ch change) flow(mark int64) Flow {
+// arrival is a new ROS container, and what the containers alone say of it.
+type arrival struct {
+	Container
+	// loaded is the part of its bytes that had not been on disk.
+	loaded int64
+	// replaces and movedOut say that it shares epochs with a ROS container, or
+	// with a WOS container, that went.
+	replaces, movedOut bool
+}
+
+func (c arrival) flow() Flow {
+	return Flow{Loaded: c.loaded, Rewritten: c.Bytes - c.loaded, LoadedContainers: min(c.loaded, 1)}
+}
+
+// flow classifies the new containers without the history, which gives a lower
+// bound. mark is the latest epoch that had been seen on disk.
+func (ch change) flow(mark int64) (f Flow, arrivals []arrival) {
 	var goneROS, goneWOS []Container
 	for _, g := range ch.gone {
 		if g.WOS {
@@ -45,31 +65,36 @@ func (ch change) flow(mark int64) Flow {
 		}
 	}
 
-	var f Flow
 	var old, mixed, fromWOS []Container
-	for _, c := range ch.born {
+	var mixedAt []int
+	for i, c := range ch.born {
 		// A direct load can put later epochs on disk while earlier ones wait in
 		// the WOS, so the mark alone does not tell a moveout.
-		movedOut := slices.ContainsFunc(goneWOS, c.overlaps)
-		if movedOut {
+		a := arrival{Container: c, movedOut: slices.ContainsFunc(goneWOS, c.overlaps), replaces: slices.ContainsFunc(goneROS, c.overlaps)}
+		if a.movedOut {
 			fromWOS = append(fromWOS, c)
 		}
 		switch {
-		case c.StartEpoch > mark, movedOut && !slices.ContainsFunc(goneROS, c.covers):
-			f.Loaded += c.Bytes
-			f.LoadedContainers++
-		case c.EndEpoch > mark, movedOut:
-			mixed = append(mixed, c)
+		case c.StartEpoch > mark, a.movedOut && !slices.ContainsFunc(goneROS, c.covers):
+			a.loaded = c.Bytes
+		case c.EndEpoch > mark, a.movedOut:
+			mixed, mixedAt = append(mixed, c), append(mixedAt, i)
 		default:
 			old = append(old, c)
 		}
+		arrivals = append(arrivals, a)
 	}
 
-	grown := max(0, total(mixed).Bytes-replacedBytes(goneROS, mixed, old))
-	f.Loaded += grown
-	f.Rewritten = total(old).Bytes + total(mixed).Bytes - grown
-	if grown > 0 {
-		f.LoadedContainers += int64(len(mixed))
+	// The mixed containers share what they have grown by, in proportion to their sizes.
+	rest := total(mixed).Bytes
+	grown := max(0, rest-replacedBytes(goneROS, mixed, old))
+	for _, i := range mixedAt {
+		a := &arrivals[i]
+		a.loaded = min(grown, int64(math.Round(float64(grown)*share(a.Bytes, rest))))
+		grown, rest = grown-a.loaded, rest-a.Bytes
+	}
+	for _, a := range arrivals {
+		f.Add(a.flow())
 	}
 	f.MovedRows = min(total(goneWOS).Rows, total(fromWOS).Rows)
 
@@ -80,7 +105,7 @@ func (ch change) flow(mark int64) Flow {
 		return !slices.ContainsFunc(ch.gone, c.overlaps)
 	}))
 	f.PurgedRows = max(0, was.Deleted-successors.Deleted, min(was.Deleted, was.Rows-successors.Rows))
-	return f
+	return f, arrivals
 }
 
 // replacedBytes is the size of the containers that went into the mixed ones.
@@ -113,6 +138,10 @@ func (c Container) overlaps(other Container) bool {
 
 func (c Container) covers(other Container) bool {
 	return c.StartEpoch <= other.StartEpoch && other.EndEpoch <= c.EndEpoch
+}
+
+func (c Container) sameEpochs(other Container) bool {
+	return c.StartEpoch == other.StartEpoch && c.EndEpoch == other.EndEpoch
 }
 
 func total(containers []Container) Container {

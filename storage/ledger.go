@@ -10,7 +10,8 @@ import (
 
 // Ledger follows containers from one snapshot to the next. They are immutable
 // and each rewrite gets a new id, so the ones that appear are what was written.
-// Ids do not rise in commit order, so it compares whole sets.
+// Ids do not rise in commit order, so it compares whole sets. The Tuple
+// Mover's history adds the containers that came and went in between.
 //
 // The zero value is ready for use. Its first update counts nothing.
 type Ledger struct {
@@ -24,17 +25,25 @@ type Ledger struct {
 	departed []uint64
 	// tables holds each table's row counts so far.
 	tables map[int64]rowCounts
+	// history is what was noted since the last update, or nil.
+	history   *History
+	timelines map[unit]*timeline
+	// final says that the next update is the last, so nothing can wait for another.
+	final bool
 }
 
 // look is what the ledger remembers of a snapshot.
 type look struct {
 	cluster Cluster
 	epochs  Epochs
+	// ended is the server's clock when the containers had been read.
+	ended float64
 }
 
 // followed is the state of one projection.
 type followed struct {
 	table int64
+	name  Name
 	set   *set
 	// floor is the last closed epoch when the projection was first seen.
 	floor int64
@@ -46,6 +55,8 @@ type followed struct {
 	// counts when the projection was first seen.
 	copies map[string]rowCounts
 	base   rowCounts
+	// saving is what its last mergeouts saved for each container that they joined.
+	saving float64
 }
 
 type rowCounts struct{ moved, purged int64 }
@@ -62,7 +73,7 @@ func (l *Ledger) Update(ctx context.Context, conn *vertica.Conn, s *Snapshot) (m
 	if err != nil {
 		return nil, err
 	}
-	return l.apply(s, fresh), nil
+	return l.apply(s, fresh, s.Cluster.clock()), nil
 }
 
 // changed lists the projections whose containers must be read again.
@@ -85,18 +96,22 @@ func (l *Ledger) continues(s *Snapshot) bool {
 	return l.last != nil && l.last.cluster.ID == s.Cluster.ID && l.last.epochs.Current <= s.Epochs.Current
 }
 
-// apply is the pure half of Update. fresh holds the sets that were read again.
-func (l *Ledger) apply(s *Snapshot, fresh map[int64]*set) map[int64]Flow {
+// apply is the pure half of Update. fresh holds the sets that were read again,
+// and ended is the server's clock after that.
+func (l *Ledger) apply(s *Snapshot, fresh map[int64]*set, ended float64) map[int64]Flow {
 	hidden := s.Cluster.hidden()
 	flows := map[int64]Flow{}
 	floor := s.Epochs.Closed()
 	var changes map[int64]map[string]*change
+	var broken func(unit) bool
 	if l.continues(s) {
+		l.dealHistory(s)
+		broken = l.brokenUnits(s)
 		floor = l.last.epochs.Closed()
 		changes = l.changes(s, fresh)
 		maps.DeleteFunc(l.unseen, func(site string, _ bool) bool { return !slices.Contains(hidden, site) })
 	} else {
-		*l = Ledger{unseen: map[string]bool{}}
+		*l = Ledger{unseen: map[string]bool{}, timelines: map[unit]*timeline{}}
 		for _, site := range hidden {
 			l.unseen[site] = true
 		}
@@ -115,13 +130,14 @@ func (l *Ledger) apply(s *Snapshot, fresh map[int64]*set) map[int64]Flow {
 			if f == nil {
 				f = &followed{table: t.ID, floor: floor, base: before}
 			}
-			projections[p.ID] = f
+			projections[p.ID], f.name = f, Name{t.Schema, p.Name}
 			if fresh[p.ID] == nil {
 				continue
 			}
 			marks := f.allMarks()
 			for site, ch := range changes[p.ID] {
-				written := ch.flow(f.mark(marks, site))
+				written, arrivals := ch.flow(f.mark(marks, site))
+				l.timelineOf(s.Cluster.unitOf(p.ID, site)).current.note(arrivals, ch.gone, written)
 				flow.Add(written)
 				if !p.Aggregate {
 					counts := f.countRows(site, p.Segmented || s.Cluster.Eon(), written)
@@ -140,7 +156,8 @@ func (l *Ledger) apply(s *Snapshot, fresh map[int64]*set) map[int64]Flow {
 			tables[t.ID] = after
 		}
 	}
-	l.last, l.projections, l.tables = &look{s.Cluster, s.Epochs}, projections, tables
+	l.last, l.projections, l.tables = &look{s.Cluster, s.Epochs, ended}, projections, tables
+	l.settleTimelines(s, broken, flows)
 	return flows
 }
 

@@ -35,10 +35,11 @@ func replay(moments ...moment) map[int64]Flow {
 			t.Projections = append(t.Projections, Projection{ID: id, Segmented: !m.unsegmented})
 			fresh[id] = newSet(m.held[id], nil)
 		}
-		for table, flow := range ledger.apply(s, fresh) {
+		for table, flow := range ledger.apply(s, fresh, 0) {
 			flow.Add(sum[table])
-			flow.LoadedContainers = 0
-			sum[table] = flow
+			if flow.LoadedContainers, flow.Gaps = 0, 0; flow != (Flow{}) {
+				sum[table] = flow
+			}
 		}
 	}
 	return sum

@@ -36,8 +36,12 @@ func (d *Disk) Rewrite(s *Store, inputs []*Container, ahm int64) {
 		return cmp.Or(cmp.Compare(a.Write.ID, b.Write.ID), cmp.Compare(a.Group, b.Group))
 	})
 	s.Take(func(c *Container) bool { return slices.Contains(inputs, c) })
+	before := d.Written
 	for _, group := range Groups(batches, false) {
 		d.add(s, d.NextOID(), group, replay[group[0].Group], false)
+	}
+	if !slices.ContainsFunc(inputs, (*Container).InWOS) {
+		d.Rewritten += d.Written - before
 	}
 }
 

@@ -126,6 +126,8 @@ type Store struct {
 type Disk struct {
 	NextOID func() int64
 	Written int64
+	// Rewritten is the part of Written that replaced other ROS containers.
+	Rewritten int64
 }
 
 // Load stores the rows of one statement: in one WOS container, or in a ROS container for each partition group.

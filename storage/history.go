@@ -1,0 +1,111 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/vtm/vtm/vertica"
+)
+
+// Completion is a Complete row of tuple_mover_operations. It describes the
+// containers that the operation read, and not the one that it wrote.
+type Completion struct {
+	Node string
+	// Operation is in lower case: mergeout, moveout and others.
+	Operation          string
+	Schema, Projection string
+	Containers, Bytes  int64
+	// StartEpoch and EndEpoch span all the containers.
+	StartEpoch, EndEpoch int64
+	// Time is on the server's clock, in seconds since 1970.
+	Time float64
+}
+
+// input is the operation's containers, taken as one.
+func (c Completion) input() Container {
+	return Container{Bytes: c.Bytes, StartEpoch: c.StartEpoch, EndEpoch: c.EndEpoch}
+}
+
+// rewrites says that the operation replaced ROS containers. What a purge is
+// called is not confirmed.
+func (c Completion) rewrites() bool {
+	return (c.Operation == "mergeout" || c.Operation == "purge") && c.Containers > 0
+}
+
+// History is what the Tuple Mover completed since the last read of its history.
+type History struct {
+	Completions []Completion
+	// Gaps holds the nodes that may have dropped rows before those were read.
+	Gaps map[string]bool
+}
+
+// maxBacklog bounds the history that a ledger keeps while its updates fail.
+const maxBacklog = 200_000
+
+// Note gives the ledger history for its next update. Read the history before
+// the snapshot. An update without any counts only what the containers show.
+func (l *Ledger) Note(h History) {
+	if l.last == nil {
+		return
+	}
+	if l.history == nil {
+		l.history = &History{Gaps: map[string]bool{}}
+	}
+	maps.Copy(l.history.Gaps, h.Gaps)
+	for _, c := range h.Completions {
+		if len(l.history.Completions) < maxBacklog {
+			l.history.Completions = append(l.history.Completions, c)
+		} else {
+			l.history.Gaps[c.Node] = true
+		}
+	}
+}
+
+// maxCompletions is how many of one table's latest operations a measurement reads.
+const maxCompletions = 10_000
+
+// readCompletions reads the history of one table, oldest first.
+func readCompletions(ctx context.Context, conn *vertica.Conn, t *Table) ([]Completion, error) {
+	if len(t.Projections) == 0 {
+		return []Completion{}, nil
+	}
+	var names []string
+	for _, p := range t.Projections {
+		names = append(names, p.Name)
+	}
+	completionsSQL := fmt.Sprintf(`SELECT /*+LABEL(vtm_completions)*/ node_name, LOWER(operation_name), table_schema, projection_name,
+  ros_count, total_ros_used_bytes, earliest_container_start_epoch, latest_container_end_epoch,
+  EXTRACT(EPOCH FROM operation_start_timestamp)::FLOAT
+FROM v_monitor.tuple_mover_operations
+WHERE LOWER(operation_status) = 'complete' AND table_schema = %s AND projection_name IN (%s)
+ORDER BY operation_start_timestamp DESC LIMIT %d`, vertica.QuoteLiteral(t.Schema), literals(names), maxCompletions)
+	all, err := readAll(ctx, conn, "v_monitor.tuple_mover_operations", completionsSQL, func(c *Completion) []any {
+		return []any{&c.Node, &c.Operation, &c.Schema, &c.Projection, &c.Containers, &c.Bytes, &c.StartEpoch, &c.EndEpoch, &c.Time}
+	})
+	slices.Reverse(all)
+	return all, err
+}
+
+// historyBetween is what the later read has and the earlier had not. A node
+// drops its oldest rows first, so it has lost no new row while an old one is left.
+func historyBetween(earlier, later []Completion) History {
+	h := History{Gaps: map[string]bool{}}
+	known := map[Completion]int{}
+	for _, c := range earlier {
+		known[c]++
+		h.Gaps[c.Node] = true
+	}
+	for _, c := range later {
+		if known[c]--; known[c] >= 0 {
+			delete(h.Gaps, c.Node)
+		} else {
+			h.Completions = append(h.Completions, c)
+		}
+	}
+	if len(h.Completions) == maxCompletions {
+		h.Gaps[later[0].Node] = true
+	}
+	return h
+}

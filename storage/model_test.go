@@ -1,0 +1,224 @@
+package storage
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// model is one projection on one node, with a Tuple Mover and the true cost.
+type model struct {
+	rng        *rand.Rand
+	epoch      int64
+	partitions [][]modelContainer
+	ids        uint64
+	log        []Completion
+	truth      Flow
+}
+
+type modelContainer struct {
+	Container
+	// rowsAt counts the live rows of each epoch.
+	rowsAt map[int64]int64
+}
+
+const modelOverhead, modelRowBytes = 72, 20
+
+func (m *model) write(rowsAt map[int64]int64) (c modelContainer) {
+	m.ids++
+	c = modelContainer{Container{Site: "n1", id: m.ids, StartEpoch: math.MaxInt64}, rowsAt}
+	for epoch, rows := range rowsAt {
+		c.Rows, c.StartEpoch, c.EndEpoch = c.Rows+rows, min(c.StartEpoch, epoch), max(c.EndEpoch, epoch)
+	}
+	c.Bytes = modelOverhead + modelRowBytes*c.Rows
+	return c
+}
+
+// load adds a container of about that many rows to each partition.
+func (m *model) load(rows int64) {
+	m.epoch++
+	for p := range m.partitions {
+		c := m.write(map[int64]int64{m.epoch: 1 + rows/2 + m.rng.Int64N(rows)})
+		m.partitions[p], m.truth.Loaded = append(m.partitions[p], c), m.truth.Loaded+c.Bytes
+	}
+}
+
+// remove deletes about that many rows of each partition, spread over its containers.
+func (m *model) remove(rows int64) {
+	for _, containers := range m.partitions {
+		var live int64
+		for _, c := range containers {
+			live += c.Rows - c.Deleted
+		}
+		for i := range containers {
+			c := &containers[i]
+			for epoch := c.StartEpoch; epoch <= c.EndEpoch; epoch++ {
+				dead := min(c.rowsAt[epoch], int64(float64(c.rowsAt[epoch]*rows)/float64(live)+m.rng.Float64()))
+				c.rowsAt[epoch], c.Deleted = c.rowsAt[epoch]-dead, c.Deleted+dead
+			}
+		}
+	}
+}
+
+// rewrite joins the chosen containers of each partition, if there are at least that many.
+func (m *model) rewrite(fewest int, chosen func(modelContainer) bool) {
+	for p, containers := range m.partitions {
+		op := Completion{Node: "n1", Operation: "mergeout", StartEpoch: math.MaxInt64, Time: float64(len(m.log))}
+		rowsAt := map[int64]int64{}
+		for _, c := range containers {
+			if !chosen(c) {
+				continue
+			}
+			op.Containers, op.Bytes = op.Containers+1, op.Bytes+c.Bytes
+			op.StartEpoch, op.EndEpoch = min(op.StartEpoch, c.StartEpoch), max(op.EndEpoch, c.EndEpoch)
+			for epoch, rows := range c.rowsAt {
+				if rows > 0 {
+					rowsAt[epoch] += rows
+				}
+			}
+		}
+		if op.Containers < int64(fewest) {
+			continue
+		}
+		m.log, m.partitions[p] = append(m.log, op), slices.DeleteFunc(containers, chosen)
+		if len(rowsAt) > 0 {
+			c := m.write(rowsAt)
+			m.partitions[p], m.truth.Rewritten = append(m.partitions[p], c), m.truth.Rewritten+c.Bytes
+		}
+	}
+}
+
+func (m *model) mergeAll() { m.rewrite(2, func(modelContainer) bool { return true }) }
+
+func (m *model) mergeStrata(perStratum int, smallest int64) {
+	for low, high := int64(0), smallest; high < 1<<30; low, high = high, high*int64(perStratum) {
+		m.rewrite(perStratum, func(c modelContainer) bool { return c.Bytes > low && c.Bytes <= high })
+	}
+}
+
+func (m *model) purge() {
+	for _, c := range slices.Concat(m.partitions...) {
+		if c.Deleted*5 > c.Rows {
+			m.rewrite(1, func(other modelContainer) bool { return other.id == c.id })
+		}
+	}
+}
+
+// look polls. The clock counts operations, and those from noted on end during the poll.
+func (m *model) look(l *Ledger, noted int) Flow {
+	var held []Container
+	for _, c := range slices.Concat(m.partitions...) {
+		held = append(held, c.Container)
+	}
+	s := &Snapshot{Cluster: Cluster{Now: float64(noted)}, Epochs: Epochs{Current: m.epoch + 1}, Tables: []Table{{ID: 1, Projections: []Projection{{ID: 10}}}}}
+	return l.apply(s, map[int64]*set{10: newSet(held, nil)}, float64(len(m.log)))[1]
+}
+
+var workloads = map[string]func(m *model, step int){
+	"single rows":    func(m *model, _ int) { m.load(1); m.mergeStrata(32, 200) },
+	"three strata":   func(m *model, _ int) { m.load(20); m.mergeStrata(4, 800) },
+	"merge all":      func(m *model, _ int) { m.load(5); m.mergeAll() },
+	"update, merge":  func(m *model, _ int) { m.remove(100); m.load(100); m.mergeAll() },
+	"update, purge":  func(m *model, _ int) { m.remove(100); m.load(100); m.purge(); m.mergeStrata(32, 16<<10) },
+	"delete, purge":  func(m *model, _ int) { m.remove(40); m.purge() },
+	"a delete at 49": func(m *model, step int) { m.load(10); m.remove(int64(step%50/49) * 1000); m.mergeAll() },
+}
+
+// play runs a workload for 100 steps and polls after every so many. Each poll
+// gets that many of the newest rows a poll late.
+func play(t *testing.T, step func(*model, int), partitions, every, late int) (got, truth Flow) {
+	m := &model{rng: rand.New(rand.NewPCG(1, 2)), partitions: make([][]modelContainer, partitions)}
+	m.load(5000)
+	m.truth = Flow{}
+	var ledger Ledger
+	m.look(&ledger, 0)
+	var noted, due int
+	poll := func() {
+		upTo := max(due, len(m.log)-late)
+		ledger.Note(History{Completions: m.log[noted:upTo]})
+		noted, due = upTo, len(m.log)
+		if got.Add(m.look(&ledger, noted)); got.Loaded+got.Rewritten > m.truth.Loaded+m.truth.Rewritten {
+			t.Fatalf("counted %s, and only %s were written", bytesOf(got), bytesOf(m.truth))
+		}
+	}
+	for i := range 100 {
+		if step(m, i); (i+1)%every == 0 {
+			poll()
+		}
+	}
+	poll()
+	poll()
+	return got, m.truth
+}
+
+func TestCostAtAnyPollInterval(t *testing.T) {
+	t.Parallel()
+	for name, step := range workloads {
+		for _, partitions := range []int{1, 3} {
+			for _, every := range []int{1, 7, 25, 100} {
+				for _, late := range []int{0, 1, 5} {
+					t.Run(fmt.Sprintf("%s/%d partitions/every %d/%d late", name, partitions, every, late), func(t *testing.T) {
+						got, truth := play(t, step, partitions, every, late)
+						loadedOff, rewrittenOff := 0.1, 0.1
+						// An earlier purge of the same container can pass for one whose row is late.
+						if late > 0 && strings.Contains(name, "purge") {
+							rewrittenOff = 0.4
+						}
+						// The one output that is ever seen says nothing of the others.
+						if every == 100 && name == "a delete at 49" {
+							loadedOff = 0.5
+						}
+						if !near(got.Loaded, truth.Loaded, loadedOff) || !near(got.Rewritten, truth.Rewritten, rewrittenOff) || got.Gaps > 0 {
+							t.Errorf("got %s, want %s", bytesOf(got), bytesOf(truth))
+						}
+					})
+				}
+			}
+		}
+	}
+}
+
+func TestARowThatComesBeforeItsCommitCountsOnce(t *testing.T) {
+	m := &model{rng: rand.New(rand.NewPCG(1, 2)), partitions: make([][]modelContainer, 1)}
+	var ledger Ledger
+	m.look(&ledger, 0)
+	m.load(10)
+	m.load(10)
+	unmerged := slices.Clone(m.partitions[0])
+	m.mergeAll()
+	merged := m.partitions[0]
+
+	m.partitions[0] = unmerged
+	ledger.Note(History{Completions: m.log})
+	got := m.look(&ledger, 1)
+	m.partitions[0] = merged
+	ledger.Note(History{})
+	if got.Add(m.look(&ledger, 1)); bytesOf(got) != bytesOf(m.truth) {
+		t.Errorf("got %s, want %s", bytesOf(got), bytesOf(m.truth))
+	}
+}
+
+func TestAMergeoutThatTheFirstLookSawCountsNothing(t *testing.T) {
+	m := &model{rng: rand.New(rand.NewPCG(1, 2)), partitions: make([][]modelContainer, 3)}
+	m.load(5000)
+	m.load(5000)
+	m.mergeAll()
+	var ledger Ledger
+	m.look(&ledger, 0)
+	m.truth = Flow{}
+	m.load(10)
+	m.mergeAll()
+	ledger.Note(History{Completions: m.log})
+	if got := m.look(&ledger, len(m.log)); bytesOf(got) != bytesOf(m.truth) {
+		t.Errorf("got %s, want %s", bytesOf(got), bytesOf(m.truth))
+	}
+}
+
+func near(got, want int64, off float64) bool { return math.Abs(float64(got-want)) <= off*float64(want) }
+
+func bytesOf(f Flow) string {
+	return fmt.Sprintf("%d loaded, %d rewritten, %d gaps", f.Loaded, f.Rewritten, f.Gaps)
+}

@@ -1,0 +1,178 @@
+package storage
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// reconciled is all that an episode wrote.
+type reconciled struct {
+	Flow
+	// unexplained holds the rewrites that the history has no row for.
+	unexplained []arrival
+	// lostOutput says that a mergeout's output was dropped before anything saw it.
+	lostOutput bool
+	// saving is what the mergeouts that were seen saved for each container, or 0.
+	saving float64
+}
+
+// reconcile adds the containers that lived between two looks to those that were seen.
+//
+// Each of them was some operation's input. So their bytes are the inputs less
+// the containers that were seen to go, and that sum is exact. A part of it was
+// the output of an earlier operation, and so rewritten; the rest was loaded.
+// The history does not give an output's size, so that split is an estimate.
+// lastSaving is the saving of the projection's last mergeouts.
+func (e *episode) reconcile(lastSaving float64) (r reconciled) {
+	outputs, written := e.matchOutputs()
+	for i, c := range e.born {
+		if written[i] {
+			r.Rewritten += c.Bytes
+			continue
+		}
+		r.Add(c.flow())
+		if e.isRewrite(c) {
+			r.unexplained = append(r.unexplained, c)
+		}
+	}
+
+	var bytes, containers, mayBeLoads int64
+	for _, op := range e.rewrites {
+		bytes, containers = bytes+op.Bytes, containers+op.Containers
+		if e.mayReadLoads(op) {
+			mayBeLoads += op.Bytes
+		}
+	}
+	for _, g := range e.gone {
+		if g.input {
+			bytes, containers = bytes-g.Bytes, containers-1
+		}
+	}
+	var rewritten, rewrites int64
+	model := e.newSizeModel(outputs)
+	r.saving = model.saving
+	model.distrust(lastSaving)
+	for i, op := range e.rewrites {
+		switch out := outputs[i]; {
+		case out.seen:
+		case out.bytes > 0:
+			rewritten, rewrites = rewritten+out.bytes, rewrites+1
+		case e.isMergedAgain(i):
+			if size := model.output(i); size > 0 {
+				rewritten, rewrites = rewritten+size, rewrites+1
+			}
+		case op.Containers > 1:
+			r.lostOutput = true
+		}
+	}
+	if bytes <= 0 || containers <= 0 {
+		return r
+	}
+	if containers <= rewrites {
+		rewritten = bytes
+	}
+	rewritten = min(rewritten, bytes)
+	r.Rewritten += rewritten
+	if containers > rewrites && mayBeLoads > 0 {
+		r.Loaded += min(bytes-rewritten, mayBeLoads)
+		r.LoadedContainers += containers - rewrites
+	}
+	return r
+}
+
+// output is the container that an operation wrote. Its bytes are 0 if unknown.
+type output struct {
+	bytes int64
+	// seen is false for one that is known only as the input of a purge.
+	seen bool
+}
+
+// matchOutputs finds each operation's output, and says which of the containers
+// that were born are one. Epochs and sizes are the only link: an output has the
+// epochs of its inputs, or fewer after a purge.
+func (e *episode) matchOutputs() (outputs []output, written []bool) {
+	type candidate struct {
+		Container
+		// born is its index there, or -1. before is the first operation that cannot have written it.
+		born, before int
+		rewrite      bool
+	}
+	var candidates []candidate
+	for i, c := range e.born {
+		candidates = append(candidates, candidate{c.Container, i, len(e.rewrites), e.isRewrite(c)})
+	}
+	// An operation on one container gives that container's size and epochs.
+	for i, op := range e.rewrites {
+		if in := op.input(); op.Containers == 1 && e.seenToGo(in) == nil {
+			candidates = append(candidates, candidate{in, -1, i, in.StartEpoch < in.EndEpoch || in.StartEpoch <= e.floor})
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.Bytes, a.Bytes) })
+
+	outputs, written = make([]output, len(e.rewrites)), make([]bool, len(e.born))
+	last := make([]bool, len(e.rewrites))
+	for i := range last {
+		last[i] = !e.isMergedAgain(i)
+	}
+	for _, exact := range []bool{true, false} {
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool {
+			best := closest(e.rewrites[:c.before], c.Bytes, func(i int) bool {
+				switch in := e.rewrites[i].input(); {
+				case outputs[i].bytes > 0:
+					return false
+				case exact:
+					return c.sameEpochs(in) && (c.Bytes < in.Bytes || c.rewrite)
+				default:
+					return in.covers(c.Container) && c.Bytes < in.Bytes && (c.rewrite || last[i])
+				}
+			})
+			if best < 0 {
+				return false
+			}
+			if outputs[best] = (output{c.Bytes, c.born >= 0}); c.born >= 0 {
+				written[c.born] = true
+			}
+			return true
+		})
+	}
+	return outputs, written
+}
+
+// closest returns the index of the fitting operation that most likely wrote an
+// output of that size, or -1. That is the one with the smallest input that is no
+// smaller, and of equal ones the latest.
+func closest(ops []Completion, output int64, fits func(int) bool) int {
+	best, least := -1, math.Inf(1)
+	for i, op := range ops {
+		distance := 1 - share(output, op.Bytes)
+		if op.Bytes < output {
+			distance = 2 - share(op.Bytes, output)
+		}
+		if distance <= least && fits(i) {
+			best, least = i, distance
+		}
+	}
+	return best
+}
+
+// seenToGo returns the container with these epochs and bytes that went, or nil.
+func (e *episode) seenToGo(c Container) *Container {
+	for i, g := range e.gone {
+		if g.sameEpochs(c) && g.Bytes == c.Bytes {
+			return &e.gone[i].Container
+		}
+	}
+	return nil
+}
+
+// isMergedAgain says that a later mergeout may have read the output of the operation at i.
+func (e *episode) isMergedAgain(i int) bool {
+	return slices.ContainsFunc(e.rewrites[i+1:], e.rewrites[i].mayFeed)
+}
+
+// mayFeed says that a later mergeout may have read the operation's output. One
+// with the very same epochs worked on another partition or shard.
+func (c Completion) mayFeed(later Completion) bool {
+	return later.Containers > 1 && later.input().overlaps(c.input()) && (c.Containers == 1 || !later.input().sameEpochs(c.input()))
+}
