@@ -106,6 +106,8 @@ func (st *statement) sessionFunction(name string) serverFunction {
 		}}
 	case "ENABLED_ROLE":
 		return serverFunction{Min: 1, Max: 1, Result: boolType, Call: func(args []string) any { return st.reader().actsAs(st.role(args[0])) }}
+	case "HAS_TABLE_PRIVILEGE":
+		return meta(boolType, 2, 2, st.hasTablePrivilege)
 	case "HAS_ROLE":
 		return meta(boolType, 1, 2, st.hasRole)
 	}

@@ -11,6 +11,7 @@ import (
 var catalogTables = map[string]builder{
 	"schemata":           {fill: (*listing).schemata},
 	"tables":             {fill: (*listing).userTables, lasting: true},
+	"grants":             {fill: (*listing).allGrants},
 	"views":              {fill: (*listing).views},
 	"view_tables":        {fill: (*listing).viewTables},
 	"access_policy":      {fill: (*listing).accessPolicies},

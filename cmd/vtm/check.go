@@ -20,10 +20,37 @@ import (
 
 func addCheck(a *app) {
 	var polling pollFlags
-	polling.add(a.command("check", "Connect, check the release and the grants, and run each of the exporter's queries once.",
-		func(ctx context.Context) error { return runCheck(ctx, a, &polling) },
+	var table string
+	var asWriter bool
+	cmd := a.command("check", "Connect, check the release and the grants, and run each of the exporter's queries once.",
+		func(ctx context.Context) error {
+			if asWriter {
+				return checkWriter(ctx, a, table)
+			}
+			return runCheck(ctx, a, &polling)
+		},
 		"VTM_DSN=vertica://vtm_monitor:secret@vertica.example.com:5433/dw vtm check",
-		"vtm check --config.file vtm.yml --target eu --output json"))
+		"vtm check --config.file vtm.yml --target eu --output json",
+		"VTM_DSN=vertica://etl:secret@vertica.example.com:5433/dw vtm check --writer sales.orders")
+	cmd.Flag("writer", "Instead of the exporter's checks, print the grants that this account lacks to change and maintain the table.").
+		PlaceHolder("TABLE").IsSetByUser(&asWriter).StringVar(&table)
+	polling.add(cmd)
+}
+
+// monitorGrant is enough by itself: each connection enables the role, so the user's default roles can stay as they are.
+func monitorGrant(user string) string { return "GRANT SYSMONITOR TO " + vertica.QuoteName(user) }
+
+func passwordWarnings(conn *vertica.Conn) []string {
+	if conn.PasswordInGrace() {
+		return []string{"The password has expired, and works only until its grace period ends. Change it soon."}
+	}
+	return []string{}
+}
+
+func writeWarnings(w io.Writer, warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(w, "\nWarning:", term.Safe(warning))
+	}
 }
 
 type checkReport struct {
@@ -34,9 +61,10 @@ type checkReport struct {
 	Nodes    int    `json:"nodes"`
 	User     string `json:"user"`
 	SeesAll  bool   `json:"sees_all_tables"`
-	// Grants holds the statements that would mend what the account lacks.
+	// Grants holds the statements that would grant what the account lacks.
 	Grants   []string     `json:"grants"`
 	Problems []string     `json:"problems"`
+	Warnings []string     `json:"warnings"`
 	Queries  []checkQuery `json:"queries"`
 }
 
@@ -96,16 +124,14 @@ func checkServer(ctx context.Context, connection vertica.Config, timeout time.Du
 	}
 	r := &checkReport{
 		Database: cluster.Database, Version: cluster.Version, Mode: cluster.Mode(), Nodes: len(cluster.Nodes),
-		User: connection.User, SeesAll: cluster.SeesAll, Grants: []string{}, Problems: []string{},
+		User: connection.User, SeesAll: cluster.SeesAll, Grants: []string{}, Problems: []string{}, Warnings: passwordWarnings(conn),
 	}
 	if !caps.Version.AtLeast(9, 2) {
 		r.Problems = append(r.Problems, "vtm needs release 9.2 or later")
 	}
 	if !r.SeesAll {
-		user := vertica.QuoteName(r.User)
 		r.Problems = append(r.Problems, "the account does not have SYSMONITOR, so Vertica hides other users' tables from it and the database looks empty")
-		// Each connection enables the role itself, so the user's default roles can stay as they are.
-		r.Grants = append(r.Grants, "GRANT SYSMONITOR TO "+user+";")
+		r.Grants = append(r.Grants, monitorGrant(r.User)+";")
 	}
 	return r, nil
 }
@@ -155,6 +181,7 @@ func (r *checkReport) write(w io.Writer) {
 	}
 	table.Write(w, "")
 	fmt.Fprintf(w, "\nA first poll takes %s in queries. Later ones read only the containers of projections that changed.\n", term.Duration(total))
+	writeWarnings(w, r.Warnings)
 	for _, problem := range r.Problems {
 		fmt.Fprintln(w, "\nProblem:", term.Safe(problem))
 	}
