@@ -3,11 +3,11 @@ package collector
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/vtm/vtm/internal/glob"
 	"github.com/vtm/vtm/tm/diagnose"
 )
 
@@ -98,20 +98,11 @@ type Filter struct {
 // compile returns a test that passes if the filter admits an object that goes
 // by these names.
 func (f Filter) compile() func(names ...string) bool {
-	include, exclude := anyPattern(f.Include), anyPattern(f.Exclude)
+	include, exclude := glob.Any(f.Include...), glob.Any(f.Exclude...)
 	return func(names ...string) bool {
 		return (len(f.Include) == 0 || slices.ContainsFunc(names, include.MatchString)) &&
 			(len(f.Exclude) == 0 || !slices.ContainsFunc(names, exclude.MatchString))
 	}
-}
-
-func anyPattern(patterns []string) *regexp.Regexp {
-	wildcards := strings.NewReplacer(`\\`, `\\`, `\*`, ".*", `\?`, ".")
-	choices := make([]string, len(patterns))
-	for i, pattern := range patterns {
-		choices[i] = wildcards.Replace(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "\uFFFD")))
-	}
-	return regexp.MustCompile("(?is)^(?:" + strings.Join(choices, "|") + ")$")
 }
 
 // includes returns a test for the tables that the filters admit.

@@ -11,17 +11,18 @@ import (
 // What became of an action.
 const (
 	Planned = "planned"
-	Done    = "done"
+	// Done actions were seen to change their table.
+	Done = "done"
 	// Skipped actions had nothing left to gain when their turn came.
 	Skipped = "skipped"
-	// Deferred actions do not fit --max-rewrite or --max-duration.
+	// Deferred actions do not fit the limits of bytes or of time.
 	Deferred = "deferred"
 	// Blocked actions were not sent, because of a guard or of what went before.
 	Blocked = "blocked"
 	Failed  = "failed"
 	// Cancelled actions were stopped by the server, at our request.
 	Cancelled = "cancelled"
-	// Unknown actions got no answer, and may still be running.
+	// Unknown actions got no answer, or their effect could not be seen.
 	Unknown = "unknown"
 )
 
@@ -38,7 +39,7 @@ type Action struct {
 	Projection string  `json:"projection,omitempty"`
 	Partition  *string `json:"partition,omitempty"`
 	SQL        string  `json:"sql"`
-	// For is the kind of finding that it mends, "dead_partition" or "requested".
+	// For is the kind of finding that it fixes, "dead_partition" or "requested".
 	For      string `json:"for"`
 	Estimate Effect `json:"estimate"`
 	// Measured is nil unless the table was measured before and after the call.
@@ -46,6 +47,8 @@ type Action struct {
 	Status   string  `json:"status"`
 	Reason   string  `json:"reason,omitempty"`
 	Seconds  float64 `json:"seconds,omitempty"`
+	// Forbidden says, in a plan, that the account lacks a privilege for the action.
+	Forbidden bool `json:"forbidden,omitempty"`
 
 	table vertica.Table
 	// projectionID is 0 for an action on all of the table's projections.
@@ -56,6 +59,8 @@ type Action struct {
 	early bool
 	// unmeasured says that the call was sent, and what it changed is not known.
 	unmeasured bool
+	// strayed says that the call reached another table, which had taken the name.
+	strayed bool
 }
 
 // Effect is what an action costs and gains. All of it is physical storage.

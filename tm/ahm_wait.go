@@ -73,7 +73,7 @@ func (r *run) planAfterAHM(ctx context.Context, now *survey) (*survey, *AHMStep,
 	}
 	if step.Needed == 0 {
 		if gains {
-			r.report.warn("The AHM is left alone: no rewrite that would gain by it fits --max-rewrite.")
+			r.report.warn("vtm does not wait for the AHM or advance it, because the rewrites that need it do not fit --max-rewrite.")
 		}
 		return now, nil, nil
 	}
@@ -94,7 +94,7 @@ func endsHistory(e storage.Epochs, span *time.Duration) string {
 
 // waitForAHM waits for the AHM and then advances it, as far as each is allowed and needed.
 func (r *run) waitForAHM(ctx context.Context, step *AHMStep) {
-	defer func() { r.say("AHM: %s", step.result()) }()
+	defer func() { r.say("AHM: %s", step.progress()) }()
 	epochs, err := r.awaitAHM(ctx, step)
 	switch {
 	case r.stopped(ctx) != "":
@@ -118,8 +118,11 @@ func (r *run) awaitAHM(ctx context.Context, step *AHMStep) (epochs storage.Epoch
 	if end := r.started.Add(r.MaxDuration); r.MaxDuration > 0 && end.Before(deadline) {
 		deadline = end
 	}
+	if !r.Until.IsZero() && r.Until.Before(deadline) {
+		deadline = r.Until
+	}
 	if left := time.Until(deadline); left > 0 {
-		r.say("Waiting up to %s for the AHM to go from epoch %d to %d. When the run began: %s", term.Duration(left), step.Epoch, step.Needed, step.HeldBy)
+		r.say("Waiting up to %s for the AHM to go from epoch %d to %d. %s", term.Duration(left), step.Epoch, step.Needed, step.HeldBy)
 	}
 	for pause := 50 * time.Millisecond; r.stopped(ctx) == ""; pause = min(2*pause, 5*time.Second) {
 		// A failed look is tried again for as long as the wait lasts.
@@ -176,7 +179,7 @@ func (r *run) advanceAHM(ctx context.Context, step *AHMStep) {
 	}
 	r.say("%s", step.EndsHistory)
 	err = r.call(ctx, "SELECT MAKE_AHM_NOW()")
-	step.Status, step.Reason = verdict(err, "MAKE_AHM_NOW() needs a superuser")
+	step.Status, step.Reason = verdict(err, needsSuperuser)
 	step.Advanced = err == nil
 	if step.Status == Unknown {
 		r.halted = "MAKE_AHM_NOW() may still be running"

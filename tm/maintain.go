@@ -3,6 +3,7 @@
 package tm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ type Request struct {
 	Connection vertica.Config
 	// Tables are written as in SQL. None means every table that the account sees.
 	Tables []string
+	Filter Filter
 	Options
 	Thresholds diagnose.Thresholds
 	Journal    journal.Journal
@@ -42,7 +44,7 @@ type Request struct {
 // When ctx ends, the running call is cancelled and no other starts.
 func Maintain(ctx context.Context, req Request) (*Report, error) {
 	r := &run{Request: req, started: time.Now(), rewritten: map[int64]bool{}, denied: map[denial]string{}}
-	r.report = &Report{Executed: req.Execute, Tasks: req.Tasks.String(), Actions: []*Action{}}
+	r.report = &Report{Executed: req.Execute, Tasks: req.Tasks.String(), Actions: []*Action{}, Until: req.Until}
 	defer func() {
 		if r.conn != nil {
 			r.conn.Close()
@@ -54,6 +56,9 @@ func Maintain(ctx context.Context, req Request) (*Report, error) {
 	}
 	if req.Execute {
 		r.execute(ctx, planned)
+		r.countLeftovers(ctx)
+	} else if req.RequirePurged {
+		r.predictLeftovers()
 	}
 	r.report.Notes = r.basis.notes(r.report.Actions)
 	r.report.conclude()
@@ -146,7 +151,7 @@ func (r *run) survey(ctx context.Context) (*survey, error) {
 	for _, w := range warnings {
 		r.report.warn(w)
 	}
-	s := &survey{Diagnosis: diagnose.New(e, r.Thresholds), Options: r.Options, named: len(r.ids) > 0, rewritten: r.rewritten}
+	s := &survey{Diagnosis: diagnose.New(e, r.Thresholds), Options: r.Options, named: len(r.ids) > 0, admits: r.Filter.compile(), rewritten: r.rewritten}
 	return s, s.price(ctx, r.conn, "")
 }
 
@@ -160,6 +165,11 @@ func (r *run) plan(ctx context.Context) (actions []*Action, err error) {
 		if err != nil {
 			return err
 		}
+		unmatched, err := r.Filter.check(now.Snapshot.Tables)
+		if err != nil {
+			return err
+		}
+		r.report.Warnings = append(r.report.Warnings, unmatched...)
 		if r.basis, r.report.AHM, err = r.planAfterAHM(ctx, now); err != nil {
 			return err
 		}
@@ -193,7 +203,7 @@ func arrange(now *survey, settles bool, moveouts, rewrites []*Action) []*Action 
 	return slices.Concat(first, moveouts, last)
 }
 
-// preview shows what the budget and the guards would say now.
+// preview shows what the privileges, the limits and the guards would say now.
 func (r *run) preview(ctx context.Context, s *storage.Snapshot, actions []*Action) {
 	r.report.Actions = append(r.report.Actions, actions...)
 	if len(actions) == 0 {
@@ -207,9 +217,15 @@ func (r *run) preview(ctx context.Context, s *storage.Snapshot, actions []*Actio
 	for i := range s.Tables {
 		tables[s.Tables[i].ID] = &s.Tables[i]
 	}
+	if err := r.markForbidden(ctx, actions); err != nil {
+		r.report.warn(fmt.Sprintf("The account's privileges could not be checked: %v.", err))
+	}
 	var spent int64
 	for _, a := range actions {
-		if a.Reason = r.overBudget(spent, a); a.Reason != "" {
+		if a.Forbidden {
+			continue
+		}
+		if a.Reason = cmp.Or(r.pastUntil(), r.overBudget(spent, a)); a.Reason != "" {
 			a.Status = Deferred
 			continue
 		}
@@ -260,10 +276,17 @@ func (r *run) stopped(ctx context.Context) string {
 	return r.halted
 }
 
-// outOfTime says that --max-duration has passed, or is empty.
+// outOfTime says that --max-duration or --until has passed, or is empty.
 func (r *run) outOfTime() string {
 	if r.MaxDuration > 0 && time.Since(r.started) >= r.MaxDuration {
 		return "--max-duration of " + term.Duration(r.MaxDuration) + " has passed"
+	}
+	return r.pastUntil()
+}
+
+func (o Options) pastUntil() string {
+	if !o.Until.IsZero() && !time.Now().Before(o.Until) {
+		return "--until " + o.Until.Format("15:04") + " has passed"
 	}
 	return ""
 }

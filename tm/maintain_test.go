@@ -172,7 +172,7 @@ func TestWaitForAHM(t *testing.T) {
 	says(t, w.run(t.Context(), plan, journal.Success), "would wait up to 1h", "PURGE_TABLE")
 	says(t, w.maintain(Options{WaitForAHM: time.Millisecond}), "has not passed the deletes", "nothing is purgeable yet")
 	says(t, w.maintain(Options{WaitForAHM: time.Hour, AdvanceAHM: true, MaxDuration: time.Millisecond}), "--max-duration")
-	says(t, w.maintain(Options{AdvanceAHM: true, MaxRewrite: 1}), "The AHM is left alone")
+	says(t, w.maintain(Options{AdvanceAHM: true, MaxRewrite: 1}), "do not fit --max-rewrite")
 
 	req := w.request(Options{WaitForAHM: time.Hour, AdvanceAHM: true})
 	req.Progress = when("Waiting up to", w.Server.AdvanceAHM)

@@ -45,10 +45,10 @@ func (s *survey) notes(actions []*Action) []Note {
 			say(s.named && !moved && !merged && !purged, "Nothing to do: the table has no stored rows.")
 		case s.Tasks.Auto():
 			if f := s.Pushback(t); f != nil && !merged && !purged {
-				say(true, "No mergeout: it would not take the table away from pushback. "+f.Explanation)
+				say(true, "No mergeout: it would not end the risk of pushback. "+f.Explanation)
 			}
 			if f := s.Skew(t); f != nil {
-				say(true, "Skew is left as it is. "+f.Evidence)
+				say(true, "vtm maintain does not fix skew by itself. "+f.Evidence)
 			}
 			say(s.TooManyDead(t) || s.TooManyVectors(t), s.heldNote(t, merged || purged))
 			say(s.named && len(texts) == 0 && !moved && !merged && !purged, s.healthyNote(t))
@@ -74,6 +74,11 @@ func (s *survey) notes(actions []*Action) []Note {
 		idle(s.Tasks.Moveout && cluster.HasWOS, Moveout, "nothing in view is in the WOS.")
 		idle(s.Tasks.Mergeout, Mergeout, "no table in view has containers to join.")
 		idle(s.Tasks.Purge && !tasks[Mergeout], Purge, "no table in view has purgeable rows.")
+	}
+	for i := range s.Snapshot.Tables {
+		if t := &s.Snapshot.Tables[i]; s.named && !s.admits(t) {
+			notes = append(notes, Note{s.TableName(t).String(), "Left out by --schema or --exclude."})
+		}
 	}
 	if len(actions)+len(notes) == 0 {
 		notes = append(notes, Note{Text: "Nothing to do: no table in view needs work that a moveout, a mergeout or a purge can do."})
@@ -107,11 +112,11 @@ func (s *survey) healthyNote(t *storage.Table) string {
 	if rows.Deleted == 0 {
 		return "Nothing to do: the table has no finding."
 	}
-	pays := term.Percent(s.Limits.DeadShare)
+	level := term.Percent(s.Limits.DeadShare)
 	if t.Partitioned {
-		pays += " of the table, or of a partition that has stopped changing"
+		level += " of the table, or of a partition that has stopped changing"
 	}
-	text := fmt.Sprintf("Nothing to do: %s of the %s are dead, and a purge pays from %s.", term.Percent(rows.DeadShare()), noun, pays)
+	text := fmt.Sprintf("Nothing to do: %s of the %s are dead, and a purge is worth its cost from %s.", term.Percent(rows.DeadShare()), noun, level)
 	if held := s.HeldRows(t); held > 0 {
 		text += " The AHM has not passed " + term.Plural(held, "dead row") + "."
 	}

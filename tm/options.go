@@ -70,6 +70,10 @@ type Options struct {
 	MaxRewrite int64
 	// MaxDuration is the time after which no action starts.
 	MaxDuration time.Duration
+	// Until is the moment after which no action starts.
+	Until time.Time
+	// RequirePurged makes it a failure if any copy still stores a deleted row after the run.
+	RequirePurged bool
 }
 
 func (o Options) settlesAHM() bool { return o.WaitForAHM > 0 || o.AdvanceAHM }

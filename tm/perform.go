@@ -3,20 +3,16 @@ package tm
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/vtm/vtm/internal/term"
-	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/storage"
 	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
 const (
-	// closingTimeout is how long the receipt may take after an interruption.
-	closingTimeout = 15 * time.Second
 	// A commit sets off the Tuple Mover, so an operation this young is waited for.
 	briefOperation = 10 * time.Second
 	// heartbeat is how often a long call is reported to be running.
@@ -31,7 +27,7 @@ func (r *run) perform(ctx context.Context, actions []*Action, later int) {
 		label := fmt.Sprintf("[%d/%d] %s of %s", len(r.report.Actions), total, a.Task, a.target())
 		if a.Status, a.Reason = r.admit(ctx, a); a.Status == Planned {
 			r.performOne(ctx, a, label)
-			r.say("%s: %s", label, a.result())
+			r.say("%s: %s", label, a.progress())
 		}
 	}
 }
@@ -81,13 +77,11 @@ func (r *run) performOne(ctx context.Context, a *Action, label string) {
 	}
 	a.Seconds = took.Seconds()
 
-	// The receipt is owed even after Ctrl-C, but not for long.
-	closing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	closing, cancel := withGrace(ctx)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(closingTimeout, cancel) })()
 	switch {
 	case vertica.IsPermissionDenied(err):
-		r.denied[denial{a.table.ID, a.Task}] = "missing privilege: " + a.privilege()
+		r.denied[denial{a.table.ID, a.Task}] = "the server refused an earlier " + a.Task + " of this table"
 	case vertica.IsMissingRelation(err):
 		// The call never began, and there may be no table left to measure.
 	default:
@@ -96,7 +90,7 @@ func (r *run) performOne(ctx context.Context, a *Action, label string) {
 	r.record(closing, a, err, took)
 }
 
-// prepare looks again. It aims the action at the table as it is now, which may
+// prepare looks again. It binds the action to the table as it is now, which may
 // have another name, and changes its status if it should not run.
 func (r *run) prepare(ctx context.Context, a *Action) (*storage.Measurement, error) {
 	planned := a.Estimate
@@ -116,7 +110,7 @@ func (r *run) prepare(ctx context.Context, a *Action) (*storage.Measurement, err
 		}
 		forSpace := a.For == diagnose.DeadRows || a.For == deadPartition
 		if !useful || forSpace && a.Estimate.ReclaimedBytes < planned.ReclaimedBytes/2 && a.Estimate.yield() < planned.yield()/2 {
-			a.Status, a.Reason = Skipped, "since the plan was made, other work has left it too little to gain"
+			a.Status, a.Reason = Skipped, "the table has changed since the plan was made, and there is now too little to gain"
 			return nil, nil
 		}
 		c, err := readConditions(ctx, r.conn, m.Snapshot.Cluster)
@@ -133,95 +127,25 @@ func (r *run) prepare(ctx context.Context, a *Action) (*storage.Measurement, err
 	}
 }
 
-// inspect measures the action's table, aims the action, and says whether it has work to do.
+// inspect measures the action's table, binds the action, and says whether it has work to do.
 func (r *run) inspect(ctx context.Context, a *Action) (*storage.Measurement, bool, error) {
 	m, err := storage.Measure(ctx, r.conn, a.table.ID)
 	if err != nil {
 		return nil, false, err
 	}
+	_, useful, err := r.reassess(ctx, a, m)
+	return m, useful, err
+}
+
+// reassess binds the action to a new measurement of its table, and says whether it has work to do.
+func (r *run) reassess(ctx context.Context, a *Action, m *storage.Measurement) (*survey, bool, error) {
 	s := r.basis.of(m.Snapshot)
 	if a.Task != Purge || a.Partition != nil {
 		if err := s.price(ctx, r.conn, a.Task); err != nil {
 			return nil, false, err
 		}
 	}
-	return m, s.bindAction(a, m.Table), nil
-}
-
-// account measures an action that was sent. A call that failed or was cancelled
-// may have finished some containers, and one without an answer all of them.
-func (r *run) account(ctx context.Context, a *Action, before *storage.Measurement) {
-	finished := false
-	err := r.look(ctx, func(ctx context.Context) (err error) {
-		var after *storage.Measurement
-		if a.Status == Unknown {
-			probe := *a
-			var useful bool
-			after, useful, err = r.inspect(ctx, &probe)
-			finished = !useful
-		} else {
-			after, err = storage.Measure(ctx, r.conn, a.table.ID)
-		}
-		if err != nil {
-			return err
-		}
-		if a.Measured = measure(storage.Between(before, after), a.Estimate); a.Measured == nil {
-			return errors.New("a node came or went meanwhile")
-		}
-		return nil
-	})
-	switch {
-	case err != nil:
-		a.unmeasured = true
-		r.report.warn(fmt.Sprintf("The %s of %s could not be measured: %v.", a.Task, a.target(), err))
-	case finished:
-		a.Status, a.Reason = Done, "the server's answer was lost, but the table shows the work done"
-	case a.Status == Done && *a.Measured == Effect{}:
-		a.Reason = "the server reported success, but the table has not changed"
-	}
-	if a.Status == Unknown {
-		r.halted = "an earlier action may still be running"
-	}
-
-	if a.Measured != nil {
-		r.spent += a.Measured.RewrittenBytes
-	} else {
-		r.spent += a.Estimate.RewrittenBytes
-	}
-	for i := range before.Table.Projections {
-		if p := &before.Table.Projections[i]; a.Task != Moveout && a.covers(p) {
-			r.rewritten[p.ID] = true
-		}
-	}
-}
-
-// record writes to the journal, if there is one. The work stands either way.
-func (r *run) record(ctx context.Context, a *Action, failure error, took time.Duration) {
-	if r.journalChecked && r.log == nil {
-		return
-	}
-	entry := journal.Maintenance{Table: a.table, Task: a.Task, Outcome: journal.Failed, Err: failure, Took: took}
-	switch a.Status {
-	case Done:
-		entry.Outcome = journal.Success
-	case Unknown:
-		entry.Outcome = journal.Unknown
-	}
-	if a.Measured != nil {
-		entry.RewrittenBytes, entry.ReclaimedBytes = &a.Measured.RewrittenBytes, &a.Measured.ReclaimedBytes
-	}
-	err := r.look(ctx, func(ctx context.Context) error {
-		if r.log == nil {
-			log, err := r.Journal.Open(ctx, r.conn)
-			if r.journalChecked, r.log = !r.conn.Broken(), log; err != nil {
-				return err
-			}
-		}
-		return r.log.RecordMaintenance(ctx, r.conn, entry)
-	})
-	if err != nil && !errors.Is(err, journal.ErrMissing) {
-		r.report.warn(fmt.Sprintf("Not recorded in the journal: %v.", err))
-	}
+	return s, s.bindAction(a, m.Table), nil
 }
 
 // beat reports a long call until stop is called.
@@ -242,11 +166,4 @@ func (r *run) beat(label string, started time.Time) (stop func()) {
 		close(quit)
 		<-gone
 	}
-}
-
-func (a *Action) privilege() string {
-	if a.Task == Purge {
-		return fmt.Sprintf("a purge needs the owner of %s (%s) or a superuser, and USAGE on its schema", a.Table, a.table.Owner)
-	}
-	return fmt.Sprintf("a %s needs INSERT, UPDATE or DELETE on %s, and USAGE on its schema", a.Task, a.Table)
 }

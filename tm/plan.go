@@ -3,7 +3,6 @@ package tm
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/vtm/vtm/storage"
 	"github.com/vtm/vtm/tm/diagnose"
@@ -16,16 +15,6 @@ const (
 	// Partitions that make up this share of a table are purged in one call.
 	nearlyAll = 0.9
 )
-
-// tables yields the tables to plan for. Unless named, Vertica's own are left to it.
-func (s *survey) tables(yield func(*storage.Table) bool) {
-	for i := range s.Snapshot.Tables {
-		t := &s.Snapshot.Tables[i]
-		if (s.named || !strings.HasPrefix(t.Schema, "v_internal")) && !yield(t) {
-			return
-		}
-	}
-}
 
 // add appends an action on the table, unless it has nothing to do.
 func (s *survey) add(actions []*Action, t *storage.Table, a Action) []*Action {
@@ -97,11 +86,11 @@ func (s *survey) planContainers(t *storage.Table) []*Action {
 			a.For = requested
 		case !s.Tasks.Auto() || a.load == 0:
 			continue
-		case s.CrowdedByVectors(p) && mostlyPurgeable(p.Rows):
+		case s.CrowdedByVectors(p) && diagnose.MostlyPurgeable(p.Rows):
 			a.Task = Purge
 		case !s.mergeoutPays(p):
 			vectors := p.Load - float64(p.Most.Containers)
-			if !mostlyPurgeable(p.Rows) || s.Settings.Pushback(vectors) < worthwhileRelief {
+			if !diagnose.MostlyPurgeable(p.Rows) || s.Settings.Pushback(vectors) < worthwhileRelief {
 				continue
 			}
 			a.Task = Purge
@@ -120,18 +109,6 @@ func (s *survey) mergeoutPays(p *storage.Projection) bool {
 	return !s.Crowded(float64(m.Floor)) || s.Settings.Pushback(float64(p.Most.Containers-m.Floor)) >= worthwhileRelief
 }
 
-func mostlyPurgeable(r storage.Rows) bool { return r.Purgeable > 0 && 2*r.Purgeable >= r.Deleted }
-
-// purgeForRows says that enough is purgeable for a purge to pay. Dead rows that
-// the AHM holds do not count: the rewrite would copy them.
-func (s *survey) purgeForRows(r storage.Rows) bool {
-	return r.PurgeableShare() >= s.Limits.DeadShare
-}
-
-func (s *survey) purgeForVectors(p *storage.Projection) bool {
-	return p.Most.Vectors > s.Limits.DeleteVectors && mostlyPurgeable(p.Rows)
-}
-
 // planPurges covers the projections that the planned actions leave alone, with
 // the narrowest call that does.
 func (s *survey) planPurges(t *storage.Table, planned []*Action) []*Action {
@@ -148,9 +125,9 @@ func (s *survey) planPurges(t *storage.Table, planned []*Action) []*Action {
 			a.For = requested
 		case !s.Tasks.Auto():
 			continue
-		case s.TooManyDead(t) && s.purgeForRows(p.Rows):
+		case s.TooManyDead(t) && s.PurgeForRows(p.Rows):
 			a.For = diagnose.DeadRows
-		case s.purgeForVectors(p):
+		case s.PurgeForVectors(p.Most.Vectors, p.Rows):
 			a.For = diagnose.DeleteVectors
 		default:
 			continue
@@ -184,7 +161,7 @@ func (s *survey) planPurges(t *storage.Table, planned []*Action) []*Action {
 func (s *survey) planDeadPartitions(t *storage.Table) []*Action {
 	var actions []*Action
 	for _, p := range s.partitions[t.ID] {
-		if s.Tasks.Auto() && p.Key != nil && s.purgeForRows(p.Rows) && !s.Held(p.Usage) {
+		if s.Tasks.Auto() && p.Key != nil && s.PurgeForRows(p.Rows) && !s.Held(p.Usage) {
 			actions = s.add(actions, t, Action{Task: Purge, For: deadPartition, Partition: p.Key})
 		}
 	}
@@ -226,12 +203,12 @@ func (s *survey) planPartitions(t *storage.Table, why string) (actions []*Action
 		}
 	}
 	for i, p := range dirty {
-		chosen[i] = s.Tasks.Purge || s.purgeForRows(p.Rows)
+		chosen[i] = s.Tasks.Purge || s.PurgeForRows(p.Rows)
 	}
-	if rows, _ := diagnose.RowsInView(t); s.purgeForRows(rows) {
+	if rows, _ := diagnose.RowsInView(t); s.PurgeForRows(rows) {
 		take(float64(rows.Purgeable)-s.Limits.DeadShare/2*float64(rows.Live), func(p storage.Partition) int64 { return p.Rows.Purgeable })
 	}
-	if p := diagnose.Worst(t, diagnose.MostVectors); s.purgeForVectors(p) {
+	if p := diagnose.Worst(t, diagnose.MostVectors); s.PurgeForVectors(p.Most.Vectors, p.Rows) {
 		keep := float64(s.Limits.DeleteVectors) / 2 / float64(p.Most.Vectors)
 		take(float64(t.Vectors)*(1-keep), func(p storage.Partition) int64 { return p.Vectors })
 	}

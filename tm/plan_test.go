@@ -240,7 +240,7 @@ func TestReceiptClaimsOnlyWhatWasFreed(t *testing.T) {
 
 // surveyOf prices every mergeout as leaving one container for each partition.
 func surveyOf(e diagnose.Evidence, o Options, partitions map[int64][]storage.Partition) *survey {
-	s := &survey{Diagnosis: diagnose.New(e, diagnose.DefaultThresholds()), Options: o, named: true, partitions: partitions, mergeouts: map[int64]storage.Mergeout{}}
+	s := &survey{Diagnosis: diagnose.New(e, diagnose.DefaultThresholds()), Options: o, named: true, admits: Filter{}.compile(), partitions: partitions, mergeouts: map[int64]storage.Mergeout{}}
 	for t := range s.tables {
 		for _, p := range t.Projections {
 			floor := max(1, int64(len(partitions[t.ID])), e.Partitions[p.ID].Floor)

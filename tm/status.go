@@ -47,7 +47,8 @@ type Figures struct {
 	UsedBytes     int64 `json:"used_bytes"`
 	Containers    int64 `json:"ros_containers"`
 	DeleteVectors int64 `json:"delete_vectors"`
-	// ReclaimableBytes and RewriteDebtBytes are estimates.
+	// These three are estimates. DeadBytes counts the dead rows, purgeable or not yet.
+	DeadBytes        int64 `json:"dead_bytes"`
 	ReclaimableBytes int64 `json:"reclaimable_bytes"`
 	RewriteDebtBytes int64 `json:"rewrite_debt_bytes"`
 }
@@ -149,6 +150,16 @@ func ReadStatus(ctx context.Context, conn *vertica.Conn, tables []string, limits
 	return s, s.addDetails(ctx, conn, e, ids, top)
 }
 
+// Open counts the findings that are at least this severe, with any that were cut off.
+func (s *Status) Open(severity string) (n int64) {
+	for found, count := range s.open {
+		if diagnose.AtLeast(found, severity) {
+			n += count
+		}
+	}
+	return n
+}
+
 func first[T any](all []T, n int) []T {
 	if n > 0 && len(all) > n {
 		return all[:n]
@@ -189,7 +200,7 @@ func newStatus(e diagnose.Evidence, limits diagnose.Thresholds, warnings []strin
 }
 
 func figures(rows *storage.Rows, u storage.Usage) Figures {
-	f := Figures{UsedBytes: u.Bytes, Containers: u.Containers, DeleteVectors: u.Vectors, ReclaimableBytes: u.Reclaimable, RewriteDebtBytes: u.RewriteDebt}
+	f := Figures{UsedBytes: u.Bytes, Containers: u.Containers, DeleteVectors: u.Vectors, DeadBytes: u.DeadBytes, ReclaimableBytes: u.Reclaimable, RewriteDebtBytes: u.RewriteDebt}
 	if rows != nil {
 		f.RowFigures = &RowFigures{rows.Live, rows.Deleted, rows.Purgeable, rows.DeadShare(), rows.PurgeableShare()}
 	}

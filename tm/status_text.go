@@ -13,13 +13,14 @@ import (
 var (
 	rowHeadings      = []string{">LIVE ROWS", ">DEAD ROWS", ">DEAD", ">PURGEABLE", ">SIZE"}
 	crowdingHeadings = []string{">CONTAINERS", ">VECTORS", ">PUSHBACK"}
-	estimateHeadings = []string{">RECLAIMABLE", ">REWRITE DEBT"}
+	estimateHeadings = []string{">DEAD SIZE", ">RECLAIMABLE", ">REWRITE DEBT"}
 )
 
 // WriteText prints the status for a person.
 func (s *Status) WriteText(w io.Writer) {
 	say(w, "%s: Vertica %s, %s mode, %s. Epoch %d, AHM %d.", s.Database, s.Version, s.Mode, term.Plural(int64(s.Nodes), "node"), s.CurrentEpoch, s.AHMEpoch)
-	say(w, "%s in view, holding %s, of which a purge could free about %s.", term.Plural(int64(s.TableCount), "table"), term.Size(s.total.Bytes), term.Size(s.total.Reclaimable))
+	say(w, "%s in view, holding %s. Dead rows take about %s, and a purge could free about %s now.",
+		term.Plural(int64(s.TableCount), "table"), term.Size(s.total.Bytes), term.Size(s.total.DeadBytes), term.Size(s.total.Reclaimable))
 	for _, text := range s.Warnings {
 		say(w, "Warning: %s", text)
 	}
@@ -31,7 +32,7 @@ func (s *Status) WriteText(w io.Writer) {
 		}
 		table.Write(w, "")
 		more(w, "", s.TableCount-len(s.Tables), "table")
-		say(w, "Containers and vectors are those of the fullest projection and node. Reclaimable and rewrite debt are estimates.")
+		say(w, "Containers and vectors are those of the fullest projection and node. Dead size, reclaimable and rewrite debt are estimates.")
 	}
 	for _, t := range s.Tables {
 		if t.Projections != nil {
@@ -61,7 +62,7 @@ func (f Figures) rowCells() []string {
 }
 
 func (f Figures) estimateCells() []string {
-	return []string{term.Size(f.ReclaimableBytes), term.Size(f.RewriteDebtBytes)}
+	return []string{term.Size(f.DeadBytes), term.Size(f.ReclaimableBytes), term.Size(f.RewriteDebtBytes)}
 }
 
 func (c Crowding) cells(limit int64) []string {
@@ -128,7 +129,7 @@ func (s *Status) writeFindings(w io.Writer) {
 		say(w, "No findings.")
 		return
 	case s.FindingCount == 0:
-		say(w, "Nothing was found in what could be checked, which is not everything: see the warnings above.")
+		say(w, "Nothing was found, but not everything could be checked. See the warnings above.")
 		return
 	}
 	var counts []string

@@ -15,6 +15,8 @@ type survey struct {
 	Options
 	// named says that the user chose the tables, and wants a word on each.
 	named bool
+	// admits is the test of the run's Filter.
+	admits func(*storage.Table) bool
 	// rewritten holds the projections that this run has already written again.
 	rewritten map[int64]bool
 
@@ -28,10 +30,10 @@ type survey struct {
 func (s *survey) price(ctx context.Context, conn *vertica.Conn, task string) (err error) {
 	cluster, ahm := s.Snapshot.Cluster, s.Snapshot.Epochs.AHM
 	mayPurge := func(t *storage.Table) bool {
-		return t.Partitioned && anyPurgeable(t) && (task == Purge || task == "" && (s.Tasks.Purge || s.Tasks.Auto()))
+		return t.Partitioned && anyPurgeable(t) && (task == Purge || task == "" && s.admits(t) && (s.Tasks.Purge || s.Tasks.Auto()))
 	}
 	mayMerge := func(t *storage.Table) bool {
-		return task == Mergeout || task == "" && t.Containers > 0 && (s.Tasks.Mergeout || s.Tasks.Auto() && s.Crowded(t.Load()))
+		return task == Mergeout || task == "" && s.admits(t) && t.Containers > 0 && (s.Tasks.Mergeout || s.Tasks.Auto() && s.Crowded(t.Load()))
 	}
 	if ids := tableIDs(s.Snapshot, mayPurge); len(ids) > 0 {
 		if s.partitions, err = storage.ReadPartitions(ctx, conn, cluster, ahm, ids...); err != nil {
@@ -60,7 +62,7 @@ func (s *survey) price(ctx context.Context, conn *vertica.Conn, task string) (er
 func (s *survey) of(snapshot *storage.Snapshot) *survey {
 	e := s.Evidence
 	e.Snapshot = snapshot
-	return &survey{Diagnosis: diagnose.New(e, s.Limits), Options: s.Options, named: s.named, rewritten: s.rewritten}
+	return &survey{Diagnosis: diagnose.New(e, s.Limits), Options: s.Options, named: s.named, admits: s.admits, rewritten: s.rewritten}
 }
 
 func purgeable(p storage.Projection) bool { return p.Rows.Purgeable > 0 }

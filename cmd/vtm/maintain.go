@@ -12,15 +12,22 @@ func addMaintain(a *app) {
 	var flags maintainFlags
 	var tables []string
 	var execute bool
-	cmd := a.command("maintain", "Plan the moveouts, mergeouts and purges that pay, and run them with --execute.",
+	cmd := a.command("maintain", "Plan the moveouts, mergeouts and purges that are worth their cost, and run them with --execute.",
 		func(ctx context.Context) error { return maintain(ctx, a, &flags, tables, execute) },
 		"vtm maintain  # the plan for every table",
 		"vtm maintain sales.orders --task purge --wait-for-ahm 10m --execute",
-		"vtm maintain --max-rewrite 200GiB --max-duration 2h --execute  # from cron")
+		"vtm maintain --schema 'dw_*' --exclude '*_tmp' --max-rewrite 200GiB --until 05:00 --execute  # from cron",
+		"vtm maintain crm.customers --task purge --wait-for-ahm 10m --require-purged --execute  # after an erasure")
 	cmd.Arg("table", "Tables to maintain, written as in SQL. Without any, all.").StringsVar(&tables)
 	cmd.Flag("task", "auto does what the findings call for. moveout, mergeout or purge, or several with commas, force that kind.").
 		Default("auto").SetValue(&flags.tasks)
+	cmd.Flag("schema", "Only the schemas that match. * is any text, and ? one character. Repeatable.").
+		PlaceHolder("PATTERN").StringsVar(&flags.filter.Schemas)
+	cmd.Flag("exclude", "Leave out the tables that match, as table or as schema.table. Repeatable.").
+		PlaceHolder("PATTERN").StringsVar(&flags.filter.Exclude)
 	flags.addLimits(cmd)
+	cmd.Flag("until", "Start no action after this local time. One that is running is left to finish.").
+		PlaceHolder("HH:MM").SetValue((*untilValue)(&flags.options.Until))
 	cmd.Flag("execute", "Run the plan. Without this, nothing changes.").BoolVar(&execute)
 }
 
@@ -36,7 +43,7 @@ func maintain(ctx context.Context, a *app, flags *maintainFlags, tables []string
 	case report.Changed():
 		code = exitPartial
 	}
-	return withCode(code, errors.Join(report.Err(), a.print(report, report.WriteText)))
+	return withCode(code, errors.Join(a.failureOf(report), a.print(report, report.WriteText)))
 }
 
 // refusedTable gives a bad table name the code of refused input.

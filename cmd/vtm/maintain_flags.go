@@ -18,6 +18,7 @@ import (
 type maintainFlags struct {
 	tasks   tasksValue
 	options tm.Options
+	filter  tm.Filter
 }
 
 // addThen gives a command --then, and the options that go with it.
@@ -28,7 +29,7 @@ func (f *maintainFlags) addThen(cmd *kingpin.CmdClause) {
 }
 
 func (f *maintainFlags) addLimits(cmd *kingpin.CmdClause) {
-	cmd.Flag("wait-for-ahm", "Wait up to this long for the AHM to pass the deletes, if a rewrite would then gain by it.").
+	cmd.Flag("wait-for-ahm", "Wait up to this long for the AHM to pass the deletes, if a planned rewrite needs that.").
 		PlaceHolder("DURATION").SetValue((*spanValue)(&f.options.WaitForAHM))
 	cmd.Flag("advance-ahm", "Call MAKE_AHM_NOW() if the AHM still holds those deletes. This ends the whole database's history, and needs a superuser.").
 		BoolVar(&f.options.AdvanceAHM)
@@ -36,12 +37,14 @@ func (f *maintainFlags) addLimits(cmd *kingpin.CmdClause) {
 		PlaceHolder("SIZE").SetValue((*sizeValue)(&f.options.MaxRewrite))
 	cmd.Flag("max-duration", "Start no action after this long. One that is running is left to finish.").
 		PlaceHolder("DURATION").SetValue((*spanValue)(&f.options.MaxDuration))
+	cmd.Flag("require-purged", "Fail if any copy still stores a deleted row afterwards. For erasure jobs, with the task purge.").
+		BoolVar(&f.options.RequirePurged)
 }
 
 // checkThen refuses options that mean nothing without --then.
 func (f *maintainFlags) checkThen() error {
 	if !f.tasks.given && f.options != (tm.Options{}) {
-		return refusef("--wait-for-ahm, --advance-ahm, --max-rewrite and --max-duration need --then")
+		return refusef("--wait-for-ahm, --advance-ahm, --max-rewrite, --max-duration and --require-purged need --then")
 	}
 	return nil
 }
@@ -54,7 +57,7 @@ func (f *maintainFlags) then(ctx context.Context, a *app, change, table string) 
 	}
 	report, err := f.run(ctx, a, true, table)
 	if err == nil {
-		err = report.Err()
+		err = a.failureOf(report)
 	}
 	if err != nil {
 		err = withCode(exitPartial, fmt.Errorf("the %s itself is committed, but the maintenance after it failed: %w", change, err))
@@ -70,8 +73,18 @@ func (f *maintainFlags) run(ctx context.Context, a *app, execute bool, tables ..
 	options := f.options
 	options.Tasks = f.tasks.Tasks
 	return tm.Maintain(ctx, tm.Request{
-		Connection: connection, Tables: tables, Options: options, Thresholds: cfg.Thresholds, Execute: execute, Progress: a.stderr,
+		Connection: connection, Tables: tables, Filter: f.filter, Options: options, Thresholds: cfg.Thresholds, Execute: execute, Progress: a.stderr,
 	})
+}
+
+// failureOf is the error for a report that will be printed. Where the reader gets stdout and stderr together, the
+// receipt has just given the reason.
+func (a *app) failureOf(report *tm.Report) error {
+	err := report.Err()
+	if err != nil && a.oneStream() {
+		return errors.New("not all of the work was done; the receipt above says why")
+	}
+	return err
 }
 
 type tasksValue struct {
@@ -97,6 +110,32 @@ func (v *spanValue) Set(text string) error {
 	}
 	*v = spanValue(d)
 	return nil
+}
+
+// lateStart is how long after the time of --until a run is taken to be late, and not a day early.
+const lateStart = time.Hour
+
+// untilValue is a time of day, read as the next moment at which the local clock shows it.
+type untilValue time.Time
+
+func (v *untilValue) String() string { return time.Time(*v).Format("15:04") }
+
+func (v *untilValue) Set(text string) error {
+	until, err := nextTimeOfDay(text, time.Now())
+	*v = untilValue(until)
+	return err
+}
+
+func nextTimeOfDay(text string, now time.Time) (time.Time, error) {
+	clock, err := time.Parse("15:04", strings.TrimSpace(text))
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%q is not a time of day on the 24-hour clock, such as 05:00 or 22:30", text)
+	}
+	for day := now.Day() - 1; ; day++ {
+		if at := time.Date(now.Year(), now.Month(), day, clock.Hour(), clock.Minute(), 0, 0, now.Location()); now.Sub(at) < lateStart {
+			return at, nil
+		}
+	}
 }
 
 type sizeValue int64

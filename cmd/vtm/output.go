@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"strings"
 	"syscall"
 
@@ -41,6 +42,18 @@ func (a *app) print(result any, text func(io.Writer)) error {
 		return fmt.Errorf("the result could not be written: %w", err)
 	}
 	return nil
+}
+
+// oneStream says that stdout and stderr go to the same terminal, pipe or file.
+func (a *app) oneStream() bool {
+	stdout, isFile := a.stdout.(*os.File)
+	stderr, isFileToo := a.stderr.(*os.File)
+	if !isFile || !isFileToo {
+		return false
+	}
+	one, err := stdout.Stat()
+	other, otherErr := stderr.Stat()
+	return err == nil && otherErr == nil && os.SameFile(one, other)
 }
 
 // openLog starts the log. With --log.format json, every line on stderr is a record of it.

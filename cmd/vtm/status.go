@@ -2,8 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
+	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -14,6 +18,7 @@ type statusFlags struct {
 	tables []string
 	top    int
 	topSet bool
+	failOn string
 }
 
 func addStatus(a *app) {
@@ -22,10 +27,13 @@ func addStatus(a *app) {
 		func(ctx context.Context) error { return status(ctx, a, flags) },
 		"vtm status",
 		"vtm status sales.orders  # with its projections, nodes and partitions",
+		"vtm status --fail-on critical  # from a scheduler",
 		"vtm status --output json | jq '.findings[] | select(.severity == \"critical\")'")
 	cmd.Arg("table", "Tables to look at, written as in SQL. Without any, all.").StringsVar(&flags.tables)
 	cmd.Flag("top", "Show only the N worst tables, findings and partitions; 0 shows all. The default is 20 for text, and all for JSON.").
 		PlaceHolder("N").IsSetByUser(&flags.topSet).IntVar(&flags.top)
+	cmd.Flag("fail-on", "Exit with 1 if a finding is at least this severe: warning or critical.").
+		PlaceHolder("SEVERITY").EnumVar(&flags.failOn, diagnose.Warning, diagnose.Critical)
 }
 
 func status(ctx context.Context, a *app, flags statusFlags) error {
@@ -53,5 +61,15 @@ func status(ctx context.Context, a *app, flags statusFlags) error {
 	for i := range s.Findings {
 		s.Findings[i].Fix = s.Findings[i].Fix.On(here)
 	}
-	return a.print(s, s.WriteText)
+	if err := a.print(s, s.WriteText); err != nil || flags.failOn == "" {
+		return err
+	}
+	if n := s.Open(flags.failOn); n > 0 {
+		return fmt.Errorf("--fail-on %s: %s", flags.failOn, term.Plural(n, "finding"))
+	}
+	// An account that sees no table would pass every night.
+	if !s.SeesAll && len(flags.tables) == 0 {
+		return errors.New("--fail-on: this account does not see every table; name the tables, or grant it SYSMONITOR")
+	}
+	return nil
 }

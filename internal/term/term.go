@@ -73,6 +73,17 @@ func Duration(d time.Duration) string {
 	return d.Round(time.Microsecond).String()
 }
 
+// Span writes a setting's length of time in words: 3 minutes, 90 seconds.
+func Span(d time.Duration) string {
+	switch {
+	case d%time.Hour == 0 && d > 0:
+		return Plural(int64(d/time.Hour), "hour")
+	case d%time.Minute == 0 && d > 0:
+		return Plural(int64(d/time.Minute), "minute")
+	}
+	return Plural(int64(d/time.Second), "second")
+}
+
 // ShellWord quotes text, where it needs it, for a command that the user may paste.
 func ShellWord(text string) string {
 	plain := func(r rune) bool {

@@ -152,7 +152,7 @@ func TestFrontPageRanksFindsAndFilters(t *testing.T) {
 	db.Exec("SELECT MAKE_AHM_NOW()")
 	w.poll()
 	sent := len(db.Statements())
-	front := w.open("/").says("1 finding", "Rewrite debt (estimate)", "warning Dead rows "+worn, "40% of the rows are dead (40 of 100)",
+	front := w.open("/").says("1 finding", "Rewrite debt (estimate)", "info Dead rows "+worn, "40% of the rows are dead (40 of 100)",
 		"queries read past them", "vtm maintain "+worn+" --execute", "Tables 2", worn+" Dead rows", "40% 60", calm, "0% 100")
 	front.follow(worn).says("A <simulated> database.", "Live rows 60", "Dead rows 40% 40, with 40 purgeable", "vtm maintain "+worn)
 	front.follow(calm).omits("vtm maintain").follow("‹ All tables of sim").says("Tables 2")

@@ -95,7 +95,7 @@ func (d *Diagnosis) heldFinding(rows, lastDelete int64, whole bool) *Finding {
 	f := &Finding{
 		Kind: AHMHeld, Severity: Info, weight: float64(rows),
 		Cause: h.Cause, Explanation: h.Explanation, Fix: h.fix,
-		Evidence: fmt.Sprintf("%s cannot be purged yet: the AHM is at epoch %d, and the last delete at %d.",
+		Evidence: fmt.Sprintf("%s cannot be purged yet: the AHM is at epoch %d, and the last delete is at epoch %d.",
 			term.Plural(rows, "dead row"), d.Snapshot.Epochs.AHM, lastDelete),
 	}
 	if !whole {
@@ -154,13 +154,13 @@ func (d *Diagnosis) findHold(wos bool) Hold {
 	case overdue:
 		return Hold{
 			Cause: ByUnknown, Fault: true,
-			Explanation: "The AHM is overdue, and nothing that was read explains it. Look for a running refresh or recovery, and at the last good epoch.",
+			Explanation: "The AHM should have advanced by now, and vtm found no cause. Look for a running refresh or recovery, and check the last good epoch.",
 			fix:         SQL("SELECT current_epoch, last_good_epoch, ahm_epoch, refresh_epoch FROM v_monitor.system"),
 		}
 	case d.Settings == nil:
-		return Hold{Cause: ByUnknown, Explanation: "The retention settings were not read. On the defaults, the AHM passes a delete within about three minutes."}
+		return Hold{Cause: ByUnknown, Explanation: "The retention settings were not read. With the default settings, the AHM passes a delete within about three minutes."}
 	}
-	return Hold{Cause: ByInterval, Explanation: "Nothing is seen to hold the AHM. It moves every " + term.Duration(d.ahmInterval()) + ", and should pass these deletes when it next does."}
+	return Hold{Cause: ByInterval, Explanation: "The AHM advances every " + term.Span(d.ahmInterval()) + ". These rows can be purged after that."}
 }
 
 // retention describes the settings that keep history, if any do, and says for
@@ -176,7 +176,7 @@ func (d *Diagnosis) retention() (string, time.Duration) {
 		return "AHMBackupManagement is on, so the AHM waits for the next backup", forever
 	case seconds != nil && *seconds > 0:
 		kept := time.Duration(min(*seconds, int64(forever/time.Second))) * time.Second
-		return "HistoryRetentionTime is " + term.Duration(kept), kept
+		return "HistoryRetentionTime is " + term.Span(kept), kept
 	case seconds == nil || *seconds == 0 || epochs == nil || *epochs == 0:
 		// The time wins where both are set.
 		return "", 0

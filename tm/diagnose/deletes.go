@@ -39,21 +39,19 @@ func (d *Diagnosis) deadRows(t *storage.Table) *Finding {
 	}
 	rows, noun := RowsInView(t)
 	f := &Finding{
-		Kind: DeadRows, Severity: Warning, weight: rows.DeadShare() * float64(t.Bytes),
-		Evidence: fmt.Sprintf("%s of the %s are dead (%s of %s), and %s of those can be purged now.",
-			term.Percent(rows.DeadShare()), noun, term.Count(rows.Deleted), term.Count(rows.Live+rows.Deleted), term.Count(rows.Purgeable)),
-		Cause: "purgeable",
-		Explanation: fmt.Sprintf("Updates and deletes leave the old rows in place, and queries read past them. A full purge would rewrite about %s to free about %s.",
-			term.Size(t.PurgeRewrite), term.Size(t.Reclaimable)),
-		Fix: d.maintain(t, "--execute"),
+		Kind: DeadRows, Severity: Warning, Cause: "purgeable", weight: float64(t.DeadBytes),
+		Evidence: fmt.Sprintf("%s of the %s are dead (%s of %s), and take about %s. A purge can remove %s of them now.",
+			term.Percent(rows.DeadShare()), noun, term.Count(rows.Deleted), term.Count(rows.Live+rows.Deleted), term.Size(t.DeadBytes), term.Count(rows.Purgeable)),
+		Explanation: "Updates and deletes leave the old rows in place, and queries read past them.",
 	}
-	if d.Held(t.Usage) {
-		f.Fix = d.purgeLater(t)
-		if rows.PurgeableShare() < d.Limits.DeadShare {
-			f.Cause = "held"
-			f.Explanation = "Updates and deletes leave the old rows in place, and queries read past them. A purge cannot drop them until the AHM has passed them."
-		}
+	if t.DeadBytes < d.Limits.DeadBytes {
+		f.Severity = Info
 	}
+	if d.Held(t.Usage) && rows.PurgeableShare() < d.Limits.DeadShare {
+		f.Cause = "held"
+		f.Explanation += " A purge cannot remove them until the AHM has passed them."
+	}
+	d.advisePurge(f, t, d.Held(t.Usage))
 	return f
 }
 
@@ -64,14 +62,56 @@ func (d *Diagnosis) deleteVectors(t *storage.Table) *Finding {
 	p := Worst(t, MostVectors)
 	f := &Finding{
 		Kind: DeleteVectors, Severity: Warning, weight: float64(p.Most.Vectors),
-		Evidence: fmt.Sprintf("Projection %s has %s on one node, and more than %s is too many.",
+		Evidence: fmt.Sprintf("Projection %s has %s on one node. The threshold is %s.",
 			p.Name, term.Plural(p.Most.Vectors, "delete vector"), term.Count(d.Limits.DeleteVectors)),
-		Cause:       "small_deletes",
-		Explanation: "Each UPDATE, DELETE or MERGE adds a vector to every container that it touches. Vectors slow queries and recovery, and count towards pushback. Change rows in fewer, larger statements.",
-		Fix:         d.maintain(t, "--execute"),
+		Cause: "small_deletes",
+		Explanation: "Each UPDATE, DELETE or MERGE adds a delete vector to every container that it touches. " +
+			"Delete vectors slow queries and recovery, and count towards pushback. Change rows in fewer, larger statements.",
 	}
-	if d.Held(p.Usage) {
-		f.Fix = d.purgeLater(t)
-	}
+	d.advisePurge(f, t, d.Held(p.Usage))
 	return f
 }
+
+// advisePurge gives a finding the command that purges its table, now or after the AHM has passed every delete,
+// and the price of that same command.
+func (d *Diagnosis) advisePurge(f *Finding, t *storage.Table, afterAHM bool) {
+	if f.Fix = d.maintain(t, "--execute"); afterAHM {
+		f.Fix = d.purgeLater(t)
+	}
+	var rewrite, free int64
+	// Which partitions a purge leaves out, and which containers a mergeout does, only the plan can say.
+	exact := !t.Partitioned
+	for i := range t.Projections {
+		p := &t.Projections[i]
+		rows, rewrites, frees := p.Rows, p.PurgeRewrite, p.Reclaimable
+		if afterAHM {
+			rows.Purgeable, rewrites, frees = rows.Deleted, p.RewriteDebt, p.DeadBytes
+		}
+		switch {
+		case d.Crowded(p.Load):
+			rewrites, exact = p.Bytes-frees, false
+		case !d.PurgeForRows(rows) && !d.PurgeForVectors(p.Most.Vectors, rows):
+			continue
+		}
+		rewrite, free = rewrite+rewrites, free+frees
+	}
+	if exact {
+		f.Explanation += fmt.Sprintf(" The fix would rewrite about %s to free about %s.", term.Size(rewrite), term.Size(free))
+	} else {
+		f.Explanation += fmt.Sprintf(" The fix would rewrite up to %s to free up to %s. It leaves out the data that is not worth a rewrite.", term.Size(rewrite), term.Size(free))
+	}
+}
+
+// PurgeForRows says that enough rows are purgeable for a purge to be worth its cost. Dead rows that the AHM holds
+// do not count, because the purge would copy them.
+func (d *Diagnosis) PurgeForRows(r storage.Rows) bool {
+	return r.PurgeableShare() >= d.Limits.DeadShare
+}
+
+// PurgeForVectors says the same of a projection with this many delete vectors on one node.
+func (d *Diagnosis) PurgeForVectors(vectors int64, r storage.Rows) bool {
+	return vectors > d.Limits.DeleteVectors && MostlyPurgeable(r)
+}
+
+// MostlyPurgeable says that a purge would remove at least half of the dead rows.
+func MostlyPurgeable(r storage.Rows) bool { return r.Purgeable > 0 && 2*r.Purgeable >= r.Deleted }

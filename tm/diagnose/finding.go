@@ -34,6 +34,11 @@ var (
 	Severities = []string{Critical, Warning, Info}
 )
 
+// AtLeast says that a severity is as bad as another, or worse.
+func AtLeast(severity, other string) bool {
+	return slices.Index(Severities, severity) <= slices.Index(Severities, other)
+}
+
 // Finding is one thing that is wrong with one table or, where Table is empty,
 // with the database.
 type Finding struct {
@@ -97,19 +102,23 @@ func Diagnose(e Evidence, limits Thresholds) []Finding {
 	return findings
 }
 
-// Rank orders the snapshot's tables worst first: those with findings as
-// Diagnose ordered them, then the rest by rewrite debt, containers and size.
+// Rank orders the snapshot's tables by harm. First come those whose loads are in danger, as Diagnose ordered them,
+// and then those that waste the most bytes on dead rows, with a finding or without.
 func Rank(s *storage.Snapshot, findings []Finding) []*storage.Table {
-	urgency := map[int64]int{}
+	danger, urgency := map[int64]int{}, map[int64]int{}
 	for i, f := range findings {
 		urgency[f.TableID] = max(urgency[f.TableID], len(findings)-i)
+		if f.Kind == Pushback || f.Kind == WOSFilling {
+			danger[f.TableID] = max(danger[f.TableID], len(findings)-i)
+		}
 	}
 	tables := make([]*storage.Table, len(s.Tables))
 	for i := range s.Tables {
 		tables[i] = &s.Tables[i]
 	}
 	slices.SortStableFunc(tables, func(a, b *storage.Table) int {
-		return cmp.Or(cmp.Compare(urgency[b.ID], urgency[a.ID]), cmp.Compare(b.RewriteDebt, a.RewriteDebt),
+		return cmp.Or(cmp.Compare(danger[b.ID], danger[a.ID]), cmp.Compare(b.DeadBytes, a.DeadBytes),
+			cmp.Compare(urgency[b.ID], urgency[a.ID]), cmp.Compare(b.RewriteDebt, a.RewriteDebt),
 			cmp.Compare(b.Load(), a.Load()), cmp.Compare(b.Bytes, a.Bytes))
 	})
 	return tables

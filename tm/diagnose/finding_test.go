@@ -83,6 +83,7 @@ func TestDiagnose(t *testing.T) {
 
 		{"just under 10% dead", fixture.Stored{Live: 901, Purgeable: 99}, nil, ""},
 		{"10% dead", fixture.Stored{Live: 900, Purgeable: 100}, nil, "warning dead_rows/purgeable t"},
+		{"too few bytes to matter", fixture.Stored{Live: 1, Purgeable: 99}, nil, "info dead_rows/purgeable t"},
 		{"100 vectors", fixture.Stored{Live: 1e6, Purgeable: 100, Vectors: 100}, nil, ""},
 		{"101 vectors", fixture.Stored{Live: 1e6, Purgeable: 101, Vectors: 101}, nil, "warning delete_vectors/small_deletes t"},
 
@@ -124,7 +125,9 @@ func TestDiagnose(t *testing.T) {
 			if c.change != nil {
 				c.change(&e)
 			}
-			findings := diagnose.Diagnose(e, diagnose.DefaultThresholds())
+			limits := diagnose.DefaultThresholds()
+			limits.DeadBytes = 100 * fixture.RowSize
+			findings := diagnose.Diagnose(e, limits)
 			if got := fixture.Brief(findings); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
@@ -143,14 +146,24 @@ func TestWorstComesFirst(t *testing.T) {
 		fixture.Table("indebted", fixture.Stored{Live: 1000, Purgeable: 1}),
 		fixture.Table("small_dead", fixture.Stored{Live: 10, Purgeable: 90}),
 		fixture.Table("large_dead", fixture.Stored{Live: 8000, Purgeable: 2000}),
+		fixture.Table("wasteful", fixture.Stored{Live: 1e7, Held: 1e5}),
 		fixture.Table("crowded", fixture.Stored{Live: 10, Containers: 600}),
 		fixture.Table("failing", fixture.Stored{Live: 10, Containers: 990}))
 	var got []string
 	for _, table := range diagnose.Rank(e.Snapshot, diagnose.Diagnose(e, diagnose.DefaultThresholds())) {
 		got = append(got, table.Name)
 	}
-	if diff := cmp.Diff([]string{"failing", "crowded", "large_dead", "small_dead", "indebted", "clean"}, got); diff != "" {
+	if diff := cmp.Diff([]string{"failing", "crowded", "wasteful", "large_dead", "small_dead", "indebted", "clean"}, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestSaysWhenLoadsAreFailing(t *testing.T) {
+	for containers, want := range map[int64]string{999: "Loads fail at 100%.", 1000: "Loads into this table are failing."} {
+		e := fixture.Evidence(fixture.Table("t", fixture.Stored{Live: 10, Containers: containers}))
+		if got := diagnose.Diagnose(e, diagnose.DefaultThresholds())[0].Evidence; !strings.HasSuffix(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

@@ -52,9 +52,14 @@ func (d *Diagnosis) Pushback(t *storage.Table) *Finding {
 	share := d.Settings.Pushback(p.Load)
 	f := &Finding{
 		Kind: Pushback, Severity: Warning, weight: share, Fix: d.maintain(t, "--execute"),
-		Evidence: fmt.Sprintf("Projection %s is at %s of the limit of %s on its fullest node, with %s and %s. Loads fail at 100%%.",
+		Evidence: fmt.Sprintf("Projection %s is at %s of the limit of %s on its fullest node, with %s and %s.",
 			p.Name, term.Percent(share), term.Count(d.Settings.Limit),
 			term.Plural(p.Most.Containers, "container"), term.Plural(p.Most.Vectors, "delete vector")),
+	}
+	if share >= 1 {
+		f.Evidence += " Loads into this table are failing."
+	} else {
+		f.Evidence += " Loads fail at 100%."
 	}
 	if share >= d.Limits.PushbackCritical {
 		f.Severity = Critical
@@ -65,17 +70,17 @@ func (d *Diagnosis) Pushback(t *storage.Table) *Finding {
 	switch {
 	case d.Crowded(float64(floor)):
 		f.Cause = "partitions"
-		f.Explanation = fmt.Sprintf("Too many partitions: they alone need %s on that node. Mergeout never joins two partitions, so it cannot help with those. Group them, or drop old ones.",
+		f.Explanation = fmt.Sprintf("The table has too many partitions: they alone need %s on that node, and a mergeout never joins two partitions. Group them, or drop old ones. The fix shows one grouping, and rewrites the whole table.",
 			term.Plural(floor, "container"))
 		f.Fix = d.regroup(t, d.Partitions[p.ID])
 	case running && strings.Contains(op.Name, "mergeout") && op.Age() >= d.Limits.LongMergeout:
 		f.Cause = "stuck_mergeout"
-		f.Explanation = fmt.Sprintf("A mergeout of this projection looks stuck: it has run on %s for %s, and another would clash with it. See whether it is replaying deletes or waiting for a lock.",
+		f.Explanation = fmt.Sprintf("A mergeout of this projection seems to be stuck: it has run on %s for %s, and no other can start until it ends. Check whether it is replaying deletes or waiting for a lock.",
 			op.Node, term.Duration(op.Age()))
 		f.Fix = SQL("SELECT node_name, projection_name, operation_status, plan_type, session_id FROM v_monitor.tuple_mover_operations WHERE is_executing")
 	case d.starved != "":
 		f.Cause = "tm_pool"
-		f.Explanation = "The TM resource pool is starved: " + d.starved + ". A manual mergeout runs outside that pool. To keep up, raise the pool's MAXCONCURRENCY or MEMORYSIZE."
+		f.Explanation = "The TM resource pool is too small: " + d.starved + ". A manual mergeout runs outside that pool. So that the Tuple Mover can keep up, raise the pool's MAXCONCURRENCY or MEMORYSIZE."
 	case d.CrowdedByVectors(p):
 		f.Cause = "delete_vectors"
 		f.Explanation = "Delete vectors count towards the limit, and make up most of this figure. Update and delete in fewer, larger statements."
@@ -84,7 +89,7 @@ func (d *Diagnosis) Pushback(t *storage.Table) *Finding {
 		}
 	case t.Partitioned && floor == 0:
 		f.Cause = "unknown"
-		f.Explanation = "Either many small loads or too many partitions: the partitions are grouped, or could not be counted. If a mergeout does not help, make the groups larger."
+		f.Explanation = "The cause is either many small loads or too many partitions. vtm cannot tell which, because the partitions are grouped or could not be counted. If a mergeout does not help, make the groups larger."
 	default:
 		f.Cause = "small_loads"
 		f.Explanation = "Many small loads have made containers faster than mergeout joins them. Load in fewer, larger batches."
@@ -95,7 +100,7 @@ func (d *Diagnosis) Pushback(t *storage.Table) *Finding {
 func (d *Diagnosis) findStarved() string {
 	for _, r := range d.Rejections {
 		if r.Count > 0 && d.Snapshot.Cluster.Now-r.Last < recentRejection.Seconds() {
-			return fmt.Sprintf("it turned work down on %s within the last hour (%s)", r.Node, r.Reason)
+			return fmt.Sprintf("it rejected work on %s within the last hour (%s)", r.Node, r.Reason)
 		}
 	}
 	for _, p := range d.Pools {

@@ -30,8 +30,8 @@ func (d *Diagnosis) uneven(most, mean, floor int64) bool {
 	return most-mean >= floor && float64(most-mean) >= d.Limits.Skew*float64(mean)
 }
 
-// skew needs a projection's nodes to add up to its total, which Eon subscribers do not.
-// Skew reports a table that one node holds too much of.
+// Skew reports a table that one node holds too much of. It needs a projection's
+// nodes to add up to its total, which Eon subscribers do not.
 func (d *Diagnosis) Skew(t *storage.Table) *Finding {
 	if d.dataNodes < 2 || d.Snapshot.Cluster.Eon() {
 		return nil
@@ -45,7 +45,7 @@ func (d *Diagnosis) Skew(t *storage.Table) *Finding {
 			return &Finding{
 				Kind: Skew, Severity: Warning, Cause: "bytes", weight: float64(p.Most.Bytes - bytes),
 				Evidence:    fmt.Sprintf("Projection %s has %s on its fullest node, and %s on the average one.", p.Name, term.Size(p.Most.Bytes), term.Size(bytes)),
-				Explanation: "The fullest node sets the pace of every query. If a node was added, rebalance. Otherwise the segmentation key has too few values, or one very common value, and the projection needs another.",
+				Explanation: "Every query waits for the fullest node. If a node was added, rebalance. Otherwise the segmentation key has too few values, or one very common value, and the projection needs another key.",
 				Fix:         SQL("SELECT REBALANCE_TABLE(" + d.TableName(t).Arg() + ")"),
 			}
 		case found == nil && d.uneven(p.Most.Containers, containers, d.Limits.SkewContainers):
@@ -103,7 +103,7 @@ func (d *Diagnosis) nodeSkew() *Finding {
 		return &Finding{
 			Kind: Skew, Severity: Warning, Cause: "bytes",
 			Evidence:    fmt.Sprintf("Node %s holds %s, and the average node %s.", byBytes.Node, term.Size(byBytes.Bytes), term.Size(bytes)),
-			Explanation: "The fullest node sets the pace of every query. If a node was added, rebalance. Otherwise a large table is segmented on a key that spreads badly.",
+			Explanation: "Every query waits for the fullest node. If a node was added, rebalance. Otherwise a large table is segmented on a key that does not spread its rows evenly.",
 			Fix:         SQL(rebalance),
 		}
 	case d.uneven(byContainers.Containers, containers, d.Limits.SkewContainers):

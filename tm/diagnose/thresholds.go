@@ -13,6 +13,8 @@ type Thresholds struct {
 	PushbackCritical float64 `yaml:"pushback_critical"`
 	// DeadShare is a share of a table's stored rows.
 	DeadShare float64 `yaml:"dead_share"`
+	// DeadBytes is the size of a table's dead rows below which they are only worth knowing of.
+	DeadBytes int64 `yaml:"dead_bytes"`
 	// DeleteVectors is the most that one projection may have on one node.
 	DeleteVectors int64 `yaml:"delete_vectors"`
 	// LongMergeout is the age at which a running mergeout counts as stuck.
@@ -33,7 +35,7 @@ type Thresholds struct {
 func DefaultThresholds() Thresholds {
 	return Thresholds{
 		Pushback: 0.5, PushbackCritical: 0.8,
-		DeadShare: 0.1, DeleteVectors: 100,
+		DeadShare: 0.1, DeadBytes: 1 << 20, DeleteVectors: 100,
 		LongMergeout: time.Hour, AHMOverdue: 30 * time.Minute,
 		WOSShare: 0.5,
 		Skew:     0.25, SkewBytes: 100 << 20, SkewContainers: 100,
@@ -57,6 +59,9 @@ func (t Thresholds) Validate() error {
 	share("pushback_critical", t.PushbackCritical)
 	share("dead_share", t.DeadShare)
 	share("wos_share", t.WOSShare)
+	if t.DeadBytes < 0 {
+		errs = append(errs, errors.New("dead_bytes cannot be negative"))
+	}
 	positive("delete_vectors", t.DeleteVectors > 0)
 	positive("long_mergeout", t.LongMergeout > 0)
 	positive("ahm_overdue", t.AHMOverdue > 0)

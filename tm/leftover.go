@@ -1,0 +1,130 @@
+package tm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/vtm/vtm/internal/term"
+	"github.com/vtm/vtm/storage"
+)
+
+// Leftover is a table that still stores deleted rows after a run.
+type Leftover struct {
+	Table string `json:"table"`
+	// DeletedRows is that of the copy with most.
+	DeletedRows int64 `json:"deleted_rows"`
+}
+
+func mostDeleted(t *storage.Table) (rows int64) {
+	for _, p := range t.Projections {
+		rows = max(rows, p.Rows.Deleted)
+	}
+	return rows
+}
+
+// countLeftovers ends the receipt with the deleted rows that the run's tables still store, and holds the run to
+// RequirePurged.
+func (r *run) countLeftovers(ctx context.Context) {
+	s, err := r.lookLast(ctx)
+	if err != nil {
+		if r.RequirePurged {
+			r.report.Errors = append(r.report.Errors, "--require-purged: the deleted rows that are left could not be counted: "+err.Error())
+		} else {
+			r.report.warn(fmt.Sprintf("The deleted rows that are left could not be counted: %v.", err))
+		}
+		return
+	}
+	var total, held, lastDelete int64
+	for t := range s.tables {
+		if rows := mostDeleted(t); rows > 0 {
+			r.report.Leftovers = append(r.report.Leftovers, Leftover{s.TableName(t).String(), rows})
+			total, held, lastDelete = total+rows, held+s.HeldRows(t), max(lastDelete, t.LastDeleteEpoch)
+		}
+	}
+	slices.SortStableFunc(r.report.Leftovers, func(a, b Leftover) int { return cmp.Compare(b.DeletedRows, a.DeletedRows) })
+	r.report.DeletedRowsLeft = &total
+	if !r.RequirePurged {
+		return
+	}
+	problem := "--require-purged: the storage still holds " + term.Plural(total, "deleted row")
+	switch {
+	case total == 0 && !s.named && !s.Snapshot.Cluster.SeesAll:
+		problem = "--require-purged: this account does not see every table; name the tables, or grant it SYSMONITOR"
+	case total == 0:
+		return
+	case held > 0 && !r.settlesAHM():
+		problem += fmt.Sprintf(", and the AHM has not passed %s of them; use the task purge with --wait-for-ahm", term.Count(held))
+	case held > 0:
+		problem += fmt.Sprintf(", and the AHM has not passed %s of them", term.Count(held))
+	case !r.Tasks.Purge:
+		problem += "; only the task purge removes them all"
+	}
+	r.report.Errors = append(r.report.Errors, problem)
+}
+
+// lookLast returns the storage as the run leaves it, or an error unless every copy is in view.
+func (r *run) lookLast(ctx context.Context) (*survey, error) {
+	s := r.basis
+	if len(r.report.Actions) > 0 || r.report.AHM != nil {
+		ctx, cancel := withGrace(ctx)
+		defer cancel()
+		err := r.lookAgain(ctx, func(ctx context.Context) error {
+			snapshot, err := storage.Read(ctx, r.conn, r.ids...)
+			if err == nil {
+				s = r.basis.of(snapshot)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	switch cluster := s.Snapshot.Cluster; {
+	case len(cluster.Missing()) > 0:
+		return nil, errors.New("the copies on " + term.List(cluster.Missing()) + " are out of view")
+	case r.basis.Snapshot.Cluster.SeesAll && !cluster.SeesAll, !cluster.SeesAll && len(s.Snapshot.Tables) < len(r.basis.Snapshot.Tables):
+		return nil, errors.New("the account no longer sees all the tables")
+	}
+	return s, nil
+}
+
+// predictLeftovers warns of the tables in which a plan cannot meet RequirePurged.
+func (r *run) predictLeftovers() {
+	actions := map[int64][]*Action{}
+	for _, a := range r.report.Actions {
+		actions[a.table.ID] = append(actions[a.table.ID], a)
+	}
+	var names []string
+	for t := range r.basis.tables {
+		own := actions[t.ID]
+		left := func(p storage.Projection) bool {
+			return p.Rows.Deleted > 0 && !slices.ContainsFunc(own, func(a *Action) bool {
+				return a.Task != Moveout && a.covers(&p) && (a.Partition == nil || r.Tasks.Purge)
+			})
+		}
+		if r.basis.Held(t.Usage) || slices.ContainsFunc(t.Projections, left) || slices.ContainsFunc(own, func(a *Action) bool { return a.Reason != "" }) {
+			names = append(names, r.basis.TableName(t).String())
+		}
+	}
+	if len(names) > 0 {
+		r.report.warn("--require-purged may fail: this plan can leave deleted rows in " + term.List(names) + ". To remove them all, use the task purge with --wait-for-ahm.")
+	}
+}
+
+// leftoverText is the receipt's line on the deleted rows that are left, or is empty if they are not known.
+func (r *Report) leftoverText() string {
+	switch {
+	case r.DeletedRowsLeft == nil:
+		return ""
+	case *r.DeletedRowsLeft == 0:
+		return "Deleted rows left: none."
+	}
+	var tables []string
+	for _, left := range r.Leftovers {
+		tables = append(tables, left.Table)
+	}
+	return fmt.Sprintf("Deleted rows left: %s, in %s.", term.Count(*r.DeletedRowsLeft), term.List(tables))
+}

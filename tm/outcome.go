@@ -1,0 +1,145 @@
+package tm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/storage"
+)
+
+// closingTimeout is how long a step of the receipt may take after an interruption.
+const closingTimeout = 15 * time.Second
+
+// withGrace returns a context that ends closingTimeout after ctx. The receipt is owed even after Ctrl-C.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	closing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(closingTimeout, cancel) })
+	return closing, func() {
+		stop()
+		cancel()
+	}
+}
+
+// lookAgain is look, with a second try if the connection broke or a node changed state in the first.
+func (r *run) lookAgain(ctx context.Context, read func(context.Context) error) error {
+	began := false
+	err := r.look(ctx, func(ctx context.Context) error {
+		began = true
+		return read(ctx)
+	})
+	if err != nil && began && (r.conn.Broken() || errors.Is(err, storage.ErrUnsettled)) {
+		return r.look(ctx, read)
+	}
+	return err
+}
+
+// account measures an action that was sent, and settles its status by what the table shows. A call that failed or
+// was cancelled may have finished some containers, and one without an answer all of them.
+func (r *run) account(ctx context.Context, a *Action, before *storage.Measurement) {
+	answered := a.Status != Unknown
+	err := r.lookAgain(ctx, func(ctx context.Context) error { return r.judge(ctx, a, before) })
+	switch {
+	case err == nil:
+	case a.Status == Done:
+		a.Status, a.Reason = Unknown, "the call returned, but its effect could not be seen: "+err.Error()
+	default:
+		a.unmeasured = true
+		r.report.warn(fmt.Sprintf("The %s of %s could not be measured: %v.", a.Task, a.target(), err))
+	}
+	if !answered && a.Status == Unknown {
+		r.halted = "an earlier action may still be running"
+	}
+
+	if a.Measured != nil {
+		r.spent += a.Measured.RewrittenBytes
+	} else {
+		r.spent += a.Estimate.RewrittenBytes
+	}
+	for i := range before.Table.Projections {
+		if p := &before.Table.Projections[i]; a.Task != Moveout && a.covers(p) {
+			r.rewritten[p.ID] = true
+		}
+	}
+}
+
+// judge leaves an action Done only if its own table was seen to gain.
+func (r *run) judge(ctx context.Context, a *Action, before *storage.Measurement) error {
+	after, err := storage.Measure(ctx, r.conn, a.table.ID)
+	if err != nil {
+		return err
+	}
+	cost := storage.Between(before, after)
+	if a.Measured = measure(cost, a.Estimate); a.Measured == nil {
+		return errors.New("a node went down or came back meanwhile")
+	}
+	// Loads and deletes of others can hide a gain in the net figures, but not in the rows that left their containers.
+	gained := *a.Measured != Effect{} || cost.PurgedRows > 0 || cost.MovedRows > 0
+	renamed := after.Table.Schema != before.Table.Schema || after.Table.Name != before.Table.Name
+	if a.Status != Unknown && (a.Status != Done || gained && !renamed) {
+		return nil
+	}
+
+	probe := *a
+	s, useful, err := r.reassess(ctx, &probe, after)
+	switch {
+	case err != nil:
+		return err
+	case !useful && a.Status == Unknown:
+		a.Status, a.Reason = Done, "the server's answer was lost, but the table shows the work done"
+		return nil
+	// A moveout of delete vectors alone changes no figure, but leaves nothing to do.
+	case !useful && (gained || !renamed), a.Status == Unknown:
+		return nil
+	case renamed && gained:
+		a.Status, a.Reason = Unknown, fmt.Sprintf("the table was renamed to %s meanwhile, and does not show all of the work done", probe.Table)
+		return nil
+	case renamed:
+		a.strayed = true
+		a.Status, a.Reason = Failed, fmt.Sprintf("the table was renamed to %s just before the call, which reached the table that took its name", probe.Table)
+		return nil
+	case s.mergeouts[a.projectionID].Grouped && a.Estimate.ReclaimedBytes == 0:
+		a.Status, a.Reason = Skipped, "the containers are in different partition groups, so the server found nothing to join"
+		return nil
+	}
+	running, err := storage.ReadRunning(ctx, r.conn)
+	if err != nil {
+		return err
+	}
+	a.Status, a.Reason = Failed, "the server reported success, but the table has not changed"
+	if (conditions{running: running}).busy(a, after.Table) != nil {
+		a.Status, a.Reason = Unknown, "the call returned, but the Tuple Mover is still working on the table"
+	}
+	return nil
+}
+
+// record writes to the journal, if there is one. The work stands either way.
+func (r *run) record(ctx context.Context, a *Action, failure error, took time.Duration) {
+	if r.journalChecked && r.log == nil || a.Status == Skipped {
+		return
+	}
+	entry := journal.Maintenance{Table: a.table, Task: a.Task, Outcome: journal.Failed, Err: failure, Took: took}
+	switch a.Status {
+	case Done:
+		entry.Outcome = journal.Success
+	case Unknown:
+		entry.Outcome = journal.Unknown
+	}
+	if a.Measured != nil {
+		entry.RewrittenBytes, entry.ReclaimedBytes = &a.Measured.RewrittenBytes, &a.Measured.ReclaimedBytes
+	}
+	err := r.look(ctx, func(ctx context.Context) error {
+		if r.log == nil {
+			log, err := r.Journal.Open(ctx, r.conn)
+			if r.journalChecked, r.log = !r.conn.Broken(), log; err != nil {
+				return err
+			}
+		}
+		return r.log.RecordMaintenance(ctx, r.conn, entry)
+	})
+	if err != nil && !errors.Is(err, journal.ErrMissing) {
+		r.report.warn(fmt.Sprintf("Not recorded in the journal: %v.", err))
+	}
+}

@@ -1,0 +1,156 @@
+package tm
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/vtm/vtm/internal/term"
+	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/faults"
+	"github.com/vtm/vtm/tm/diagnose"
+	"github.com/vtm/vtm/vertica"
+)
+
+// Each change comes after the last check, just as the call is sent.
+func TestSuccessIsAGainOfThePlannedTable(t *testing.T) {
+	for name, c := range map[string]struct {
+		change           func(*warehouse)
+		outcome          journal.Outcome
+		recorded, reason string
+	}{
+		"a node goes down": {func(w *warehouse) { w.Server.StopNode(1) }, journal.Unknown, "unknown", "a node went down"},
+		"another table takes the name": {func(w *warehouse) {
+			w.Exec("ALTER TABLE a RENAME TO moved", "CREATE TABLE a (id INT)")
+		}, journal.Partial, "failed", "the table that took its name"},
+		"a writer hides the gain": {func(w *warehouse) {
+			w.Exec("INSERT INTO a SELECT id + 1000, 0, note FROM a", "INSERT INTO a SELECT id + 2000, 0, note FROM a", "DELETE FROM a WHERE id % 2 = 0")
+		}, journal.Success, "success", "Deleted rows left: 800"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := twoDeadTables(t)
+			w.must(new(journal.Journal).Create(t.Context(), w.Connect(vertica.Options{Write: true})))
+			req := w.request(Options{}, "a")
+			req.Progress = when(": started", func() { c.change(w) })
+			says(t, w.run(t.Context(), req, c.outcome, purgeA), c.reason)
+			if got := w.Rows("SELECT outcome FROM vtm.runs WHERE command_name = 'maintain'"); len(got) != 1 || got[0][0] != c.recorded {
+				t.Errorf("the journal holds %q, want %s", got, c.recorded)
+			}
+		})
+	}
+}
+
+func TestACallThatChangesNothingIsNoSuccess(t *testing.T) {
+	w := newWarehouse(t, sim.Options{Nodes: 1})
+	w.create("a", "")
+	w.remove("a", "id < 600")
+	req, proxy := w.proxied()
+	req.Progress = when(": started", func() { w.Exec("ALTER TABLE a RENAME TO moved", "CREATE TABLE a (id INT)") })
+	proxy.Inject(faults.Rule{Match: "^COMMIT", Before: func(string) { w.Exec("DROP TABLE a", "ALTER TABLE moved RENAME TO a") }})
+	says(t, w.run(t.Context(), req, journal.Failed, purgeA), "the table has not changed", "Deleted rows left: 600")
+}
+
+func TestRequirePurged(t *testing.T) {
+	w := newWarehouse(t, sim.Options{})
+	w.create("t", "")
+	w.remove("t", "id = 1")
+	req := w.request(Options{RequirePurged: true}, "t")
+	says(t, w.run(t.Context(), req, journal.Failed), "only the task purge removes them all")
+
+	// One copy without the row is not enough.
+	w.Exec("SELECT PURGE_PROJECTION('t_b0')")
+	says(t, w.run(t.Context(), req, journal.Failed), "Deleted rows left: 1, in")
+	req.Tasks.Purge, req.Execute = true, false
+	if plan := w.run(t.Context(), req, journal.Success); len(plan.Warnings) > 0 {
+		t.Errorf("the plan would purge all:\n%s", text(plan))
+	}
+	req.Execute = true
+	says(t, w.run(t.Context(), req, journal.Success, "PURGE_PROJECTION('t_b1')"), "Deleted rows left: none")
+
+	w.Server.StopNode(1)
+	if report := w.run(t.Context(), req, journal.Failed); report.DeletedRowsLeft != nil {
+		t.Errorf("a down node's copies pass for purged:\n%s", text(report))
+	}
+}
+
+func TestUntil(t *testing.T) {
+	w := newWarehouse(t, sim.Options{Nodes: 1})
+	w.create("t", "")
+	w.Exec("DELETE FROM t WHERE id < 300")
+	says(t, w.maintain(Options{WaitForAHM: time.Hour, AdvanceAHM: true, Until: time.Now()}), "AHM: deferred: --until")
+	w.Server.AdvanceAHM()
+	says(t, w.maintain(Options{Until: time.Now()}), "#1 deferred: --until")
+	w.maintain(Options{Until: time.Now().Add(time.Hour)}, "PURGE_TABLE('t')")
+}
+
+func TestAPlanSaysWhatTheAccountMayNotRun(t *testing.T) {
+	w := newWarehouse(t, sim.Options{Nodes: 1})
+	for _, name := range []string{"owned", "read", "written"} {
+		w.create(name, "")
+		w.trickle(name, 1)
+		w.Exec("DELETE FROM " + name + " WHERE id < 300")
+	}
+	w.Exec("CREATE USER etl", "GRANT USAGE ON SCHEMA "+w.Schema+" TO etl", "GRANT SYSMONITOR TO etl",
+		"ALTER TABLE owned OWNER TO etl", "GRANT SELECT ON read TO etl", "GRANT DELETE ON written TO etl")
+	req := w.request(Options{AdvanceAHM: true})
+	req.Connection.User, req.Execute = "etl", false
+	says(t, w.run(t.Context(), req, journal.Success), "may not advance the AHM", "may not run 2 of 3 actions")
+
+	// The server then refuses exactly what the plan said that it would.
+	w.Server.AdvanceAHM()
+	for _, req.Options = range []Options{purgeOnly, mergeoutOnly} {
+		var reports [2]*Report
+		for i := range reports {
+			req.Execute = i == 1
+			var err error
+			reports[i], err = Maintain(t.Context(), req)
+			w.must(err)
+		}
+		for i, a := range reports[0].Actions {
+			if a.Forbidden != (reports[1].Actions[i].Status == Failed) {
+				t.Errorf("%s:\n%s\n%s", a.SQL, text(reports[0]), text(reports[1]))
+			}
+		}
+		if got := statuses(reports[1]); !strings.Contains(got, Done) || !strings.Contains(got, Failed) {
+			t.Errorf("%s: got %s, want some of each", req.Tasks, got)
+		}
+	}
+}
+
+func TestAFindingHasThePriceOfItsOwnFix(t *testing.T) {
+	w := newWarehouse(t, sim.Options{})
+	w.create("t", "")
+	w.Exec("INSERT INTO t SELECT n + 1000, 0, REPEAT('x', 60) FROM " + numbers(3000))
+	w.remove("t", "id < 600")
+	w.Exec("DELETE FROM t WHERE id >= 3900")
+	finding := w.status().Findings[0]
+	req := w.request(Options{WaitForAHM: time.Hour})
+	req.Progress = when("Waiting up to", w.Server.AdvanceAHM)
+	e := w.trueToTheSimulator(func() *Report { return w.run(t.Context(), req, journal.Success, "PURGE_TABLE('t')") }).Estimate
+	price := fmt.Sprintf("rewrite about %s to free about %s", term.Size(e.RewrittenBytes), term.Size(e.ReclaimedBytes))
+	if !strings.Contains(finding.Fix.String(), "--wait-for-ahm") || !strings.Contains(finding.Explanation, price) {
+		t.Errorf("%s would %s, but its finding says: %s", finding.Fix, price, finding.Explanation)
+	}
+}
+
+func TestTheAdviceToGroupPartitionsRunsAsItIs(t *testing.T) {
+	w := newWarehouse(t, sim.Options{Nodes: 1})
+	w.set("ContainersPerProjectionLimit", 40)
+	for expression, value := range map[string]string{
+		"k INT NOT NULL) PARTITION BY k + 1":                "n",
+		"k TIMESTAMP NOT NULL) PARTITION BY k::DATE":        "'2019-01-01'::DATE + n",
+		"k TIMESTAMP NOT NULL) PARTITION BY k":              "'2019-01-01'::DATE + n",
+		`"it's" VARCHAR(9) NOT NULL) PARTITION BY t."it's"`: "'shop ' || n::VARCHAR",
+	} {
+		w.Exec("CREATE TABLE t ("+expression, "INSERT INTO t SELECT "+value+" FROM "+numbers(21))
+		findings := w.status().Findings
+		if len(findings) != 1 || findings[0].Fix.Program != diagnose.VSQL {
+			t.Fatalf("%s: %+v", expression, findings)
+		}
+		w.Exec(findings[0].Fix.Args[1], "SELECT DO_TM_TASK('mergeout', 't')")
+		w.finds("")
+		w.Exec("DROP TABLE t")
+	}
+}
