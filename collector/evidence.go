@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/storage/writers"
 )
 
 // polled is the diagnose.Source of the exporter. It has only what is current.
@@ -49,4 +50,8 @@ func (p polled) Partitions([]int64) (map[int64]storage.PartitionCount, error) {
 
 func (p polled) NodeTotals() ([]storage.Placement, error) {
 	return ifCurrent(p, &p.sources.nodeTotals, p.sources.nodeTotals.totals)
+}
+
+func (p polled) Writers(bool) (*writers.Recent, error) {
+	return ifCurrent(p, &p.sources.writers, p.sources.writers.recent)
 }

@@ -49,11 +49,13 @@ type sources struct {
 	pools           poolsSource
 	locks           locksSource
 	journal         journalSource
+	writers         writersSource
 }
 
 func (s *sources) entries() []*entry {
 	s.storage.settings, s.mover.storage = &s.settings, &s.storage
 	s.partitions.storage, s.projectionNodes.storage = &s.storage, &s.storage
+	s.writers.storage = &s.storage
 	on := func(name family, reads string, src source) *entry {
 		return &entry{Info: Info{string(name), reads, true}, source: src}
 	}
@@ -64,6 +66,7 @@ func (s *sources) entries() []*entry {
 		// The history comes first, so that it never tells of work that the containers do not show yet.
 		on(moverFamily, "tuple_mover_operations", &s.mover),
 		on(storageFamily, "storage_containers, delete_vectors, projection_storage, projections, tables", &s.storage),
+		on(writersFamily, "transactions, query_requests, query_profiles, projection_usage, sessions, user_sessions, delete_vectors", &s.writers),
 		on(partitionsFamily, "partitions", &s.partitions),
 		on(nodeTotalsFamily, "projection_storage, delete_vectors", &s.nodeTotals),
 		{Info: Info{string(projectionNodesFamily), "projection_storage, delete_vectors", false}, source: &s.projectionNodes},

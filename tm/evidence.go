@@ -8,6 +8,7 @@ import (
 
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/storage/writers"
 	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
@@ -37,12 +38,12 @@ func resolve(ctx context.Context, conn *vertica.Conn, written string) (vertica.T
 
 // readEvidence reads all that Diagnose can use, for these tables or for all.
 // A source that the server refuses is left out, with a warning.
-func readEvidence(ctx context.Context, conn *vertica.Conn, limits diagnose.Thresholds, ids []int64) (e diagnose.Evidence, warnings []string, err error) {
+func readEvidence(ctx context.Context, conn *vertica.Conn, limits diagnose.Thresholds, ids []int64, withWriters bool) (e diagnose.Evidence, warnings []string, err error) {
 	snapshot, err := storage.Read(ctx, conn, ids...)
 	if err != nil {
 		return e, nil, err
 	}
-	e, gaps := diagnose.Gather(snapshot, liveSource{ctx, conn, snapshot.Epochs, len(ids) > 0}, limits)
+	e, gaps := diagnose.Gather(snapshot, liveSource{ctx, conn, snapshot, len(ids) > 0, withWriters}, limits)
 	for _, gap := range gaps {
 		if conn.Broken() || ctx.Err() != nil {
 			return e, nil, gap.Err
@@ -61,11 +62,13 @@ func readEvidence(ctx context.Context, conn *vertica.Conn, limits diagnose.Thres
 
 // liveSource is the diagnose.Source of a command. It lasts for one call of Gather.
 type liveSource struct {
-	ctx    context.Context
-	conn   *vertica.Conn
-	epochs storage.Epochs
+	ctx      context.Context
+	conn     *vertica.Conn
+	snapshot *storage.Snapshot
 	// someTables says that the snapshot leaves tables out.
 	someTables bool
+	// withWriters is false for a command that prints no finding, since the request history is costly to read.
+	withWriters bool
 }
 
 func (s liveSource) Settings() (*storage.Settings, error) {
@@ -77,7 +80,7 @@ func (s liveSource) Settings() (*storage.Settings, error) {
 }
 
 func (s liveSource) AHMWait() (*time.Duration, error) {
-	return storage.ReadAHMWait(s.ctx, s.conn, s.epochs)
+	return storage.ReadAHMWait(s.ctx, s.conn, s.snapshot.Epochs)
 }
 
 func (s liveSource) Running() ([]storage.Operation, error) { return storage.ReadRunning(s.ctx, s.conn) }
@@ -104,6 +107,14 @@ func (s liveSource) Partitions(tableIDs []int64) (map[int64]storage.PartitionCou
 
 func (s liveSource) NodeTotals() ([]storage.Placement, error) {
 	return storage.ReadNodeTotals(s.ctx, s.conn)
+}
+
+func (s liveSource) Writers(needed bool) (*writers.Recent, error) {
+	// An account that sees only its own statements would blame itself.
+	if !needed || !s.withWriters || !s.snapshot.Cluster.SeesAll {
+		return nil, nil
+	}
+	return writers.ReadRecent(s.ctx, s.conn, s.snapshot.Cluster)
 }
 
 func tableIDs(s *storage.Snapshot, wanted func(*storage.Table) bool) []int64 {

@@ -144,7 +144,7 @@ func (r *run) resolveTables(ctx context.Context) error {
 }
 
 func (r *run) survey(ctx context.Context) (*survey, error) {
-	e, warnings, err := readEvidence(ctx, r.conn, r.Thresholds, r.ids)
+	e, warnings, err := readEvidence(ctx, r.conn, r.Thresholds, r.ids, false)
 	if err != nil {
 		return nil, err
 	}

@@ -134,7 +134,7 @@ func ReadStatus(ctx context.Context, conn *vertica.Conn, tables []string, limits
 		}
 		ids = append(ids, t.ID)
 	}
-	e, warnings, err := readEvidence(ctx, conn, limits, ids)
+	e, warnings, err := readEvidence(ctx, conn, limits, ids, true)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ type column struct {
 var labelTitles = map[string]string{
 	"instance": "Instance", "schema": "Schema", "table": "Table", "projection": "Projection",
 	"node_name": "Node", "operation": "Operation", "state": "State", "task": "Task",
-	"kind": "Finding", "cause": "Cause", "collector": "Collector",
+	"kind": "Finding", "cause": "Cause", "collector": "Collector", "user": "User", "label": "Label",
 }
 
 type property = dashboard.DynamicConfigValue

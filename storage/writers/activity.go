@@ -39,21 +39,6 @@ type Recent struct {
 // Period is the length of the period.
 func (r *Recent) Period() time.Duration { return max(0, r.To.Sub(r.From)) }
 
-// Main returns the writer with most of a figure on a table, among those that ran one of these kinds of statement,
-// or nil. r may be nil.
-func (r *Recent) Main(tableID int64, kinds Kind, figure func(*Activity) float64) *Activity {
-	if r == nil {
-		return nil
-	}
-	var main *Activity
-	for i := range r.Activity {
-		if a := &r.Activity[i]; a.TableID == tableID && a.Kind.Has(kinds) && (main == nil || figure(a) > figure(main)) {
-			main = a
-		}
-	}
-	return main
-}
-
 func clock(seconds float64) time.Time { return time.UnixMicro(int64(seconds * 1e6)).UTC() }
 
 // recent sums the commits from one time to another.

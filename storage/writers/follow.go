@@ -162,4 +162,6 @@ func (f *Follower) forget(now float64) {
 }
 
 // Recent sums the commits of the last hour. now is on the server's clock.
-func (f *Follower) Recent(now float64) *Recent { return f.log.recent(f.from, now) }
+func (f *Follower) Recent(now float64) *Recent {
+	return f.log.recent(max(f.from, now-recentSeconds), now)
+}

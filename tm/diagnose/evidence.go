@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/storage/writers"
 )
 
 // Evidence is what was read from the server. Any field but Snapshot may be nil,
@@ -17,6 +18,7 @@ type Evidence struct {
 	Rejections []storage.Rejections
 	Partitions map[int64]storage.PartitionCount
 	NodeTotals []storage.Placement
+	Writers    *writers.Recent
 	// Unrefreshed lists the tables that have an out-of-date projection. It is
 	// needed only when Snapshot leaves tables out.
 	Unrefreshed []storage.Name
@@ -34,6 +36,8 @@ type Source interface {
 	// Partitions must cover these tables, and may cover others.
 	Partitions(tableIDs []int64) (map[int64]storage.PartitionCount, error)
 	NodeTotals() ([]storage.Placement, error)
+	// Writers need not be read unless a finding needs them.
+	Writers(needed bool) (*writers.Recent, error)
 }
 
 // Gap is a check that cannot be made, because a part of the evidence could not be read.
@@ -68,6 +72,8 @@ func Gather(snapshot *storage.Snapshot, from Source, limits Thresholds) (Evidenc
 	check("the number of partitions")
 	e.NodeTotals, err = from.NodeTotals()
 	check("skew between nodes")
+	e.Writers, err = from.Writers(e.needsWriters(limits))
+	check("who the writers are")
 	return e, gaps
 }
 

@@ -93,6 +93,7 @@ func Diagnose(e Evidence, limits Thresholds) []Finding {
 	}
 	add(database, d.nodeSkew())
 
+	nameWriters(findings, e.Writers)
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(
 			cmp.Compare(slices.Index(Severities, a.Severity), slices.Index(Severities, b.Severity)),
