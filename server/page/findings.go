@@ -64,7 +64,11 @@ func (v *view) describe(findings []diagnose.Finding) []finding {
 }
 
 func (v *view) nameAndLink(schema, table string) (string, string) {
-	return tableText(v.target.Result.Evidence.Snapshot.Cluster, schema, table), v.To("table").With("schema", schema).With("name", table).String()
+	to := v.To("table").With("schema", schema).With("name", table)
+	if v.Here.path == "./" {
+		to = to.Keeping(v.Here, "page")
+	}
+	return tableText(v.target.Result.Evidence.Snapshot.Cluster, schema, table), to.String()
 }
 
 // tally is the number of findings of one severity.

@@ -56,9 +56,13 @@ var columns = []column{
 	{"pushback", "Pushback", func(r *row) float64 { return r.Load() }},
 	{"containers", "Containers", func(r *row) float64 { return float64(r.Containers) }},
 	{"dead", "Dead rows", ofRows(storage.Rows.DeadShare)},
+	{"waste", "Dead bytes", func(r *row) float64 { return float64(r.DeadBytes) }},
+	{"purgeable", "Purgeable", func(r *row) float64 { return float64(r.Reclaimable) }},
+	{"held", "Not yet", func(r *row) float64 { return float64(r.HeldBytes()) }},
+	{"purge", "Purge cost", func(r *row) float64 { return float64(r.PurgeRewrite) }},
+	{"debt", "Rewrite debt", func(r *row) float64 { return float64(r.RewriteDebt) }},
 	{"rows", "Live rows", ofRows(func(rows storage.Rows) float64 { return float64(rows.Live) })},
 	{"size", "Size", func(r *row) float64 { return float64(r.Bytes) }},
-	{"debt", "Rewrite debt (est.)", func(r *row) float64 { return float64(r.RewriteDebt) }},
 	{"written", "Written", func(r *row) float64 {
 		if r.Written == nil {
 			return -1
@@ -128,6 +132,7 @@ func (f *front) gather(target Target) []*row {
 	}
 	var written map[tableName]storage.Flow
 	f.Window, written = target.History.written()
+	f.Written = f.Window.written(f.Window.polls)
 
 	var rows []*row
 	for _, t := range diagnose.Rank(r.Evidence.Snapshot, r.Findings) {
@@ -143,7 +148,6 @@ func (f *front) gather(target Target) []*row {
 		}
 		if flow, ok := written[tableName{t.Schema, t.Name}]; ok && f.Window.Span() > 0 {
 			row.Written = &flow
-			f.Written.Add(flow)
 		}
 		f.Add(t.Usage)
 		rows = append(rows, row)

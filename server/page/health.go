@@ -30,7 +30,14 @@ type health struct {
 	Read            time.Time
 	Age, StaleAfter time.Duration
 	Stale, Blind    bool
+	// Rest is nil unless the poller is waiting past its interval.
+	Rest *rest
+
+	configured string // the database's name in the configuration
 }
+
+// rest is the pause after a slow poll.
+type rest struct{ Took, Left time.Duration }
 
 // problem is a reason why the page shows less than the truth.
 type problem struct {
@@ -40,8 +47,11 @@ type problem struct {
 
 func assess(t Target, now time.Time) *health {
 	r := t.Result
-	// The poller rests four times as long as it queried. Two such rounds may pass.
-	h := &health{Cluster: r.Cluster, Read: r.StorageTime, Blind: r.Blind(), StaleAfter: 2*max(t.Interval, 5*r.Took) + 10*time.Second}
+	// A slow poll or a rest buys no time: figures that are stale stay so until they are read again.
+	h := &health{Cluster: r.Cluster, Read: r.StorageTime, Blind: r.Blind(), StaleAfter: 2*t.Interval + 10*time.Second, configured: t.Destination.Database}
+	if r.RestUntil.After(now) {
+		h.Rest = &rest{r.Took, r.RestUntil.Sub(now)}
+	}
 	if s := r.Evidence.Snapshot; s != nil {
 		h.Cluster, h.Age = cmp.Or(h.Cluster, &s.Cluster), now.Sub(h.Read)
 		h.Blind = h.Blind || !s.Cluster.SeesAll
@@ -73,11 +83,11 @@ func (h *health) findProblems(t Target) {
 	case !r.Up():
 		add("down", diagnose.Critical, "Database unreachable", "The figures below are from the last poll that reached it.", r.Err.Error())
 	case h.Stale:
-		add("stale", diagnose.Critical, "Data is stale", "Storage has not been read for more than two polls. The figures below may no longer hold.")
+		add("stale", diagnose.Critical, "Data is stale", "Storage has not been read for more than two poll intervals. The figures below may no longer hold.")
 	}
 	if h.Blind {
 		add("blind", diagnose.Critical, "Account lacks SYSMONITOR", "Vertica hides other users' tables from it, so this page cannot tell whether the database is healthy. "+
-			"The command “"+t.command("check")+"” prints the GRANT that mends it.")
+			"The command “"+t.command("check")+"” prints the GRANT that fixes it.")
 	}
 	if h.Cluster != nil {
 		if missing := h.Cluster.Missing(); len(missing) > 0 {
@@ -112,9 +122,19 @@ func (h *health) findProblems(t Target) {
 // Database is the database's name, if it is known.
 func (h *health) Database() string {
 	if h.Cluster == nil {
-		return ""
+		return h.configured
 	}
 	return h.Cluster.Database
+}
+
+// Outage is the worst problem that says the database, or a part of it, may be down. It is nil if there is none.
+func (h *health) Outage() *problem {
+	for i, p := range h.Problems {
+		if p.ID == "down" || p.ID == "stale" || p.ID == "nodes" {
+			return &h.Problems[i]
+		}
+	}
+	return nil
 }
 
 // Facts describes the database in a few phrases.

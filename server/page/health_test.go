@@ -38,7 +38,15 @@ func TestWaitingDownAndStale(t *testing.T) {
 
 	w.poll().later = 30 * time.Minute
 	all("Data read 30 min ago", "Data is stale")
+	// A stalled poll that ends at last, and the rest after it, make the same figures no fresher.
+	w.later, w.took, w.rest = 100*time.Second, 40*time.Second, 160*time.Second
+	all("Data is stale. The figures are 100 s old", "polling is resting", "The last poll took 40 s", "starts in 3 min")
+	w.open("/").omits("nodes up")
 	w.later = 0
+	w.open("/").says("Polling is resting", "No findings", "3 of 3 nodes up").omits("Data is stale")
+	w.rest = 0
+	w.open("/").omits("resting")
+	w.took = 0
 
 	proxy.SetLink(faults.Link{Down: true})
 	proxy.ResetAll()
@@ -47,6 +55,9 @@ func TestWaitingDownAndStale(t *testing.T) {
 	w.open("/").says(name).omits("nodes up", "collectors failing")
 	w.poll().poll()
 	all("No data", "Database unreachable", "no current figures")
+	if table := w.open(pages[2]).says(name, "All tables", name, "no figures for this table"); !strings.Contains(table.Body.String(), `id="outage"`) {
+		t.Error("the outage is not kept in view")
+	}
 
 	proxy.Heal()
 	w.poll().open("/").says("No findings").follow(name).says("Some or all storage was out of view")
@@ -83,7 +94,7 @@ func TestRowsAreUnknownWhileANodeIsDown(t *testing.T) {
 	name := load(db, "t")
 	w := watch(t, db.Config, collector.DefaultConfig()).poll()
 	db.Server.StopNode(2)
-	w.poll().open("/").notHealthy().says("1 node not up", "v_sim_node0003", "2 of 3 nodes up", name, "unknown unknown").
+	w.poll().open("/").notHealthy().says("1 node not up", "v_sim_node0003", "2 of 3 nodes up", name, "unknown", "unknown").
 		follow(name).notHealthy().says("Live rows unknown", "Dead rows unknown", "not all in view", "v_sim_node0003 Out of view. Last seen: 1 ROS")
 }
 
@@ -134,6 +145,7 @@ func TestNamedTargets(t *testing.T) {
 	choices.follow("west").notHealthy().says("Database unreachable").omits(name)
 	// A pasted command must not reach the main connection's table of that name.
 	table := choices.follow("east").follow(name).says("Simulated.", "vtm --target=east maintain "+name+" --execute")
+	table.follow("All clusters").says("east 1 finding", "west Database unreachable")
 	table.follow("Metrics").says("vtm_up 1")
 	open(t, handler, "/?target=north").status(http.StatusNotFound).says("No such cluster", "east", "west")
 
@@ -141,5 +153,6 @@ func TestNamedTargets(t *testing.T) {
 	cfg.Targets = map[string]vertica.Config{"": dead, "east": db.Config}
 	exporter.Reload(func() (*config.Config, error) { return cfg, nil })
 	await(table.address, func(text string) bool { return strings.Contains(text, "Write amplification") })
-	await("/", polled).says("main connection", "east", "Database unreachable").omits("west").follow("east").says(name)
+	await("/", polled).says("main connection", "east", "Database unreachable").omits("west").follow("east").says(name).
+		follow("All clusters").says("Clusters", "main connection Database unreachable", "east 1 finding")
 }

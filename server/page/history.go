@@ -38,11 +38,13 @@ type History struct {
 	// start is the first read of storage, and read the latest.
 	start, read time.Time
 	step        time.Duration
-	// polls has a point for each slot that had a poll.
+	// polls has a point for each slot that had a poll. Its bytes are those of every
+	// watched table, so they outlast a table that is dropped.
 	polls []point
-	// tables has a point only where something changed. It goes by name, as the
-	// counters do.
+	// tables has a point only where something changed. It goes by name, since jobs
+	// drop a table and create it again, and names lets it follow one that is renamed.
 	tables map[tableName][]point
+	names  map[int64]tableName
 }
 
 type tableName struct{ schema, name string }
@@ -72,22 +74,42 @@ func (h *History) Record(r *collector.Result) {
 	}
 	at := r.Time.Sub(h.start)
 	h.step = stepOver(min(at, kept) / slots)
-	h.polls = h.add(h.polls, point{at: at, partial: !fresh || len(s.Cluster.Missing()) > 0})
-	if !fresh {
-		return
+	poll := point{at: at, partial: !fresh || len(s.Cluster.Missing()) > 0}
+	if fresh {
+		for i := range s.Tables {
+			t := &s.Tables[i]
+			if flow, ok := r.Flows[t.ID]; ok && r.Includes(t.Schema, t.Name) {
+				poll.loaded, poll.rewritten = poll.loaded+flow.Loaded, poll.rewritten+flow.Rewritten
+			}
+		}
+		h.read = r.StorageTime
+		h.recordTables(r, at)
 	}
-	h.read = r.StorageTime
-	tables := make(map[tableName][]point, len(r.Tables))
-	for _, t := range r.Tables {
-		flow := r.Flows[t.ID]
+	h.polls = h.add(h.polls, poll)
+}
+
+func (h *History) recordTables(r *collector.Result, at time.Duration) {
+	// A table keeps its own points. A new one inherits those of its name, if no table has kept them.
+	own := make([][]point, len(r.Tables))
+	for i, t := range r.Tables {
+		if name, ok := h.names[t.ID]; ok {
+			own[i] = h.tables[name]
+			delete(h.tables, name)
+		}
+	}
+	tables, names := make(map[tableName][]point, len(r.Tables)), make(map[int64]tableName, len(r.Tables))
+	for i, t := range r.Tables {
+		name, points, flow := tableName{strings.Clone(t.Schema), strings.Clone(t.Name)}, own[i], r.Flows[t.ID]
+		if points == nil {
+			points = h.tables[name]
+		}
 		p := point{at: at, loaded: flow.Loaded, rewritten: flow.Rewritten, containers: int32(t.Containers), peak: int32(t.Containers), vectors: int32(t.Vectors)}
-		points := h.tables[tableName{t.Schema, t.Name}]
 		if n := len(points); n == 0 || p.loaded+p.rewritten > 0 || p.containers != points[n-1].containers || p.vectors != points[n-1].vectors {
 			points = h.add(points, p)
 		}
-		tables[tableName{strings.Clone(t.Schema), strings.Clone(t.Name)}] = points
+		tables[name], names[t.ID] = points, name
 	}
-	h.tables = tables
+	h.tables, h.names = tables, names
 }
 
 // add appends p, joins the points that share a slot, and drops those that are

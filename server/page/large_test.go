@@ -74,6 +74,7 @@ func TestLongListsComeInLightPages(t *testing.T) {
 		{"./?page=999&sort=size", tableIDs, 50, "table-1951"},
 		{"./?page=-1&sort=nonsense&q=t0007", tableIDs, 1, "table-7"},
 		{"findings?q=vectors", findingIDs, 2000, "delete_vectors-1"},
+		{"findings?q=small_deletes", findingIDs, 2000, "delete_vectors-1"},
 	} {
 		seen, total := map[string]bool{}, 0
 		for next := []string{"", c.address}; next != nil; {

@@ -28,6 +28,14 @@ func (l link) With(key, value string) link {
 	return link{l.path, query}
 }
 
+// Keeping returns the link with these parameters as they are in other.
+func (l link) Keeping(other link, keys ...string) link {
+	for _, key := range keys {
+		l = l.With(key, other.Get(key))
+	}
+	return l
+}
+
 func (l link) String() string {
 	if len(l.query) == 0 {
 		return l.path

@@ -40,10 +40,14 @@ type Site struct {
 	Targets func() []Target
 }
 
+// clustersPath is the list of clusters, on which none is chosen.
+const clustersPath = "clusters"
+
 // Register adds the pages to mux. They all lie in one directory, so that their
 // relative links hold behind a proxy's path prefix.
 func (s Site) Register(mux *http.ServeMux) {
 	mux.Handle("GET /{$}", s.handler("./", (*view).front))
+	mux.Handle("GET /clusters", s.handler(clustersPath, nil))
 	mux.Handle("GET /findings", s.handler("findings", (*view).allFindings))
 	mux.Handle("GET /table", s.handler("table", (*view).table))
 }
@@ -60,7 +64,7 @@ var (
 		"style":  func() template.CSS { return template.CSS(style) },
 		"script": func() template.JS { return template.JS(script) },
 		"safe":   term.Safe, "size": term.Size, "count": term.Count, "plural": term.Plural, "percent": term.Percent,
-		"span": spanText, "amplification": amplification, "kind": kindText,
+		"span": spanText, "amplification": amplification, "kind": kindText, "cause": causeText,
 		"total": func(f storage.Flow) int64 { return f.Loaded + f.Rewritten },
 		"width": func(share float64) string { return fmt.Sprint(round(min(max(100*share, 2), 100)), "%") },
 	}).ParseFS(templateFiles, "assets/*.html"))
@@ -75,7 +79,7 @@ func hashSource(text string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-// view is one request's page. At most one of the last four fields is set.
+// view is one request's page. At most one of the last five fields is set.
 type view struct {
 	Title, Notice string
 	// Here is the page's own address.
@@ -85,7 +89,9 @@ type view struct {
 	// Health is nil until a cluster is chosen.
 	Health *health
 
-	Missing  *missing
+	Missing *missing
+	// Unread is the name of the page's table while there are no figures at all.
+	Unread   string
 	Front    *front
 	Findings *findingList
 	Table    *tablePage
@@ -96,10 +102,10 @@ type view struct {
 
 // choice is a cluster that the reader can switch to.
 type choice struct {
-	Name    string
-	Link    link
-	Current bool
-	Health  *health
+	ID, Name string
+	Link     link
+	Current  bool
+	Health   *health
 }
 
 // missing says why a page has nothing to show.
@@ -129,18 +135,19 @@ func (s Site) handler(path string, fill func(*view)) http.HandlerFunc {
 
 // choose lists the clusters, and says whether the request names one of them.
 func (v *view) choose(targets []Target, now time.Time) bool {
-	name := v.Here.Get("target")
+	name, listing := v.Here.Get("target"), v.Here.path == clustersPath
 	slices.SortFunc(targets, func(a, b Target) int { return cmp.Compare(a.Name, b.Name) })
 	for _, t := range targets {
-		c := choice{Name: cmp.Or(t.Name, "main connection"), Link: link{path: "./"}.With("target", t.Name), Current: t.Name == name, Health: assess(t, now)}
+		c := choice{ID: t.Name, Name: cmp.Or(t.Name, "main connection"), Link: v.To("./").With("target", t.Name), Health: assess(t, now)}
+		c.Current = t.Name == name && !listing
 		if c.Current {
 			v.target, v.Health, v.Title = t, c.Health, cmp.Or(t.Name, c.Health.Database(), "Status")
 		}
-		if t.Name != "" || len(targets) > 1 {
+		if t.Name != "" || len(targets) > 1 || listing {
 			v.Clusters = append(v.Clusters, c)
 		}
 	}
-	if v.Health == nil && name != "" {
+	if v.Health == nil && name != "" && !listing {
 		v.notFound("No such cluster", "The configuration has no target named "+name+".")
 	}
 	return v.Health != nil
@@ -150,8 +157,21 @@ func (v *view) notFound(title, text string) {
 	v.Title, v.Missing, v.status = title, &missing{title, text}, http.StatusNotFound
 }
 
-// To links to another page of the same cluster.
-func (v *view) To(path string) link { return link{path: path}.With("target", v.target.Name) }
+// To links to another page of the same cluster, with the reader's filter and order.
+func (v *view) To(path string) link {
+	return link{path: path}.Keeping(v.Here, "q", "sort").With("target", v.target.Name)
+}
+
+// Back links from a table's page to the page of the list that the reader came from.
+func (v *view) Back() link { return v.To("./").Keeping(v.Here, "page") }
+
+// Metrics links to the cluster's scrape.
+func (v *view) Metrics() link {
+	if v.target.Name == "" {
+		return link{path: "metrics"}
+	}
+	return link{path: "probe"}.With("target", v.target.Name)
+}
 
 // RefreshSeconds is how often an open page asks for itself again.
 func (v *view) RefreshSeconds() float64 {

@@ -27,6 +27,8 @@ type watcher struct {
 	handler *http.ServeMux
 	// later ages the last poll.
 	later time.Duration
+	// took and rest, if set, make it a slow one.
+	took, rest time.Duration
 }
 
 func watch(t *testing.T, connection vertica.Config, config collector.Config) *watcher {
@@ -37,6 +39,9 @@ func watch(t *testing.T, connection vertica.Config, config collector.Config) *wa
 	page.Site{Notice: "A <simulated> database.", Targets: func() []page.Target {
 		r := *w.poller.Latest()
 		r.StorageTime = r.StorageTime.Add(-w.later)
+		if w.took > 0 {
+			r.Took, r.RestUntil = w.took, time.Now().Add(w.rest)
+		}
 		return []page.Target{{Result: &r, History: history, Interval: config.Poll.Interval}}
 	}}.Register(w.handler)
 	return w
@@ -153,7 +158,7 @@ func TestFrontPageRanksFindsAndFilters(t *testing.T) {
 	w.poll()
 	sent := len(db.Statements())
 	front := w.open("/").says("1 finding", "Rewrite debt (estimate)", "info Dead rows "+worn, "40% of the rows are dead (40 of 100)",
-		"queries read past them", "vtm maintain "+worn+" --execute", "Tables 2", worn+" Dead rows", "40% 60", calm, "0% 100")
+		"queries read past them", "vtm maintain "+worn+" --execute", "Tables 2", worn+" Dead rows", "40%", " 60 ", calm, "0% 0 B 0 B 0 B 0 B 0 B 100")
 	front.follow(worn).says("A <simulated> database.", "Live rows 60", "Dead rows 40% 40, with 40 purgeable", "vtm maintain "+worn)
 	front.follow(calm).omits("vtm maintain").follow("‹ All tables of sim").says("Tables 2")
 	front.follow("Live rows").says("Tables 2", calm, worn)

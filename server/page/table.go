@@ -35,6 +35,10 @@ func (v *view) table() {
 	r, schema, name := v.target.Result, v.Here.Get("schema"), v.Here.Get("name")
 	snapshot := r.Evidence.Snapshot
 	if snapshot == nil {
+		if schema != "" && name != "" {
+			v.Unread = tableText(storage.Cluster{}, schema, name)
+			v.Title = v.Unread + " · " + v.Title
+		}
 		return
 	}
 	t := findTable(snapshot, schema, name)

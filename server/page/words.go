@@ -11,11 +11,13 @@ import (
 )
 
 var kindTexts = map[string]string{
-	diagnose.Pushback: "Near pushback", diagnose.DeadRows: "Dead rows", diagnose.DeleteVectors: "Delete vectors",
+	diagnose.Pushback: "Pushback", diagnose.DeadRows: "Dead rows", diagnose.DeleteVectors: "Delete vectors",
 	diagnose.AHMHeld: "AHM held", diagnose.WOSFilling: "WOS filling", diagnose.Skew: "Skew",
 }
 
 func kindText(kind string) string { return cmp.Or(kindTexts[kind], kind) }
+
+func causeText(cause string) string { return strings.ReplaceAll(cause, "_", " ") }
 
 // spanText writes a length of time in one unit. page.js does the same.
 func spanText(d time.Duration) string {
@@ -55,7 +57,7 @@ func (f filter) admits(schema, table string, findings ...diagnose.Finding) bool 
 	}
 	text := schema + "." + table
 	for _, finding := range findings {
-		text += " " + finding.Severity + " " + finding.Kind + " " + kindText(finding.Kind)
+		text += " " + finding.Severity + " " + finding.Kind + " " + kindText(finding.Kind) + " " + finding.Cause
 	}
 	text = fold(text)
 	for _, word := range f {

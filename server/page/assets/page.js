@@ -1,6 +1,7 @@
 "use strict";
 // The pages work without this script. It refreshes them in place, filters as
-// one types, counts the data's age, and copies commands.
+// one types, counts the data's age, copies commands, and spells out the
+// figures of the block or bar that has the focus.
 const byId = (id) => document.getElementById(id);
 document.documentElement.classList.add("scripted");
 
@@ -72,6 +73,7 @@ async function refresh() {
     loadedAt = Date.now();
   }
   showAge();
+  showReading();
   refreshIn(byId("live").dataset.refresh * 1000);
 }
 
@@ -113,6 +115,42 @@ document.addEventListener("click", ({ target }) => {
   target.textContent = copied ? "Copied" : "Selected";
   byId("said").textContent = `${target.textContent}: ${getSelection()}`;
 });
+
+// A shape is a container's block or a plot's bar. Tab stops at the first of each
+// drawing, and the arrow keys go on from there.
+const shapes = "svg [tabindex]";
+const steps = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1, Home: -Infinity, End: Infinity };
+
+function focusedShape() {
+  const shape = document.activeElement;
+  if (!shape?.matches(shapes)) return null;
+  const all = [...shape.parentNode.querySelectorAll("[tabindex]")];
+  return { shape, all, at: all.indexOf(shape) };
+}
+
+function showReading() {
+  const focused = focusedShape();
+  byId("reading").hidden = !focused;
+  if (focused) byId("reading").firstChild.textContent = `${focused.shape.textContent} (${focused.at + 1} of ${focused.all.length})`;
+}
+
+function step(key) {
+  const focused = focusedShape();
+  if (!focused || !(key in steps)) return false;
+  focused.all[Math.max(0, Math.min(focused.at + steps[key], focused.all.length - 1))].focus();
+  return true;
+}
+
+document.addEventListener("focusin", showReading);
+document.addEventListener("focusout", ({ relatedTarget }) => relatedTarget || setTimeout(showReading));
+document.addEventListener("click", ({ target }) => target.closest(shapes)?.focus({ preventScroll: true }));
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") focusedShape()?.shape.blur();
+  else if (!event.altKey && !event.ctrlKey && !event.metaKey && step(event.key)) event.preventDefault();
+});
+// The buttons reach blocks that are too small for a finger, and leave the focus on the shape.
+byId("reading").addEventListener("mousedown", (event) => event.preventDefault());
+byId("reading").addEventListener("click", ({ target }) => step(target.dataset.key));
 
 document.addEventListener("visibilitychange", () => {
   showAge();
