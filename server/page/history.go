@@ -58,6 +58,8 @@ type point struct {
 	containers, peak, vectors int32
 	// partial, in History.polls, says that some or all storage was out of view.
 	partial bool
+	// lowerBound says that the Tuple Mover's history did not account for all the bytes.
+	lowerBound bool
 }
 
 // Record adds a poll.
@@ -80,6 +82,7 @@ func (h *History) Record(r *collector.Result) {
 			t := &s.Tables[i]
 			if flow, ok := r.Flows[t.ID]; ok && r.Includes(t.Schema, t.Name) {
 				poll.loaded, poll.rewritten = poll.loaded+flow.Loaded, poll.rewritten+flow.Rewritten
+				poll.lowerBound = poll.lowerBound || flow.Gaps > 0
 			}
 		}
 		h.read = r.StorageTime
@@ -103,8 +106,9 @@ func (h *History) recordTables(r *collector.Result, at time.Duration) {
 		if points == nil {
 			points = h.tables[name]
 		}
-		p := point{at: at, loaded: flow.Loaded, rewritten: flow.Rewritten, containers: int32(t.Containers), peak: int32(t.Containers), vectors: int32(t.Vectors)}
-		if n := len(points); n == 0 || p.loaded+p.rewritten > 0 || p.containers != points[n-1].containers || p.vectors != points[n-1].vectors {
+		p := point{at: at, loaded: flow.Loaded, rewritten: flow.Rewritten, lowerBound: flow.Gaps > 0,
+			containers: int32(t.Containers), peak: int32(t.Containers), vectors: int32(t.Vectors)}
+		if n := len(points); n == 0 || p.loaded+p.rewritten > 0 || p.lowerBound || p.containers != points[n-1].containers || p.vectors != points[n-1].vectors {
 			points = h.add(points, p)
 		}
 		tables[name], names[t.ID] = points, name
@@ -125,6 +129,7 @@ func (h *History) add(points []point, p point) []point {
 			last := joined[n-1]
 			next.loaded, next.rewritten = next.loaded+last.loaded, next.rewritten+last.rewritten
 			next.peak, next.partial = max(next.peak, last.peak), next.partial || last.partial
+			next.lowerBound = next.lowerBound || last.lowerBound
 			joined = joined[:n-1]
 		}
 		joined = append(joined, next)
@@ -155,6 +160,9 @@ func (w window) written(points []point) storage.Flow {
 	for _, p := range points {
 		if p.at > w.from {
 			sum.Add(storage.Flow{Loaded: p.loaded, Rewritten: p.rewritten})
+			if p.lowerBound {
+				sum.Gaps++
+			}
 		}
 	}
 	return sum

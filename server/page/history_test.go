@@ -139,3 +139,22 @@ func TestHistoryKeepsNoResultAlive(t *testing.T) {
 	}
 	runtime.KeepAlive(&h)
 }
+
+func TestLowerBoundIsSaidOnlyWhileItHolds(t *testing.T) {
+	target := Target{History: new(History)}
+	record := func(at time.Duration, flow storage.Flow) string {
+		target.Result = resultOf(noon.Add(at), []storage.Table{tableWith(1, 1)}, map[int64]storage.Flow{1: flow})
+		target.History.Record(target.Result)
+		return render(target, "./")
+	}
+	record(0, storage.Flow{})
+	for _, c := range []struct {
+		at   time.Duration
+		gaps int64
+		want bool
+	}{{time.Minute, 0, false}, {2 * time.Minute, 1, true}, {3 * time.Minute, 0, true}, {kept + 10*time.Minute, 0, false}} {
+		if body := record(c.at, storage.Flow{Loaded: 100, Gaps: c.gaps}); strings.Contains(body, "lower bound") != c.want || strings.Contains(body, "≥") != c.want {
+			t.Errorf("after %v: a lower bound should be %v", c.at, c.want)
+		}
+	}
+}
