@@ -36,14 +36,15 @@ type schema struct {
 
 // table is a table, or with view set a view.
 type table struct {
-	id      int64
-	schema  *schema
-	name    string
-	owner   *account
-	grants  grants
-	created time.Time
-	columns []column
-	view    *view
+	id       int64
+	schema   *schema
+	name     string
+	owner    *account
+	grants   grants
+	created  time.Time
+	columns  []column
+	view     *view
+	external *dialect.External
 
 	constraints []*constraint
 	policies    []policy

@@ -153,6 +153,7 @@ func (st *statement) createTable(def *dialect.CreateTable) {
 	}
 	t := st.newTable(in, def.Name.Object)
 	t.temporary, t.preserve, t.partition = def.Temporary, def.Preserve, def.Partition
+	t.external = def.External
 	switch {
 	case def.Like != nil:
 		st.createLike(t, st.table(*def.Like), def.LikeProjections)

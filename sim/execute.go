@@ -189,6 +189,9 @@ func (st *statement) relation(name dialect.Name, as reader) translate.Relation {
 	}
 	as.require(t, "SELECT")
 	st.impure = true
+	if t.external != nil {
+		return st.externalRows(t)
+	}
 	if t.view == nil {
 		st.read = append(st.read, t)
 		return st.policed(t)

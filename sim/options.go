@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
+	"io/fs"
 	"time"
 
 	"github.com/vtm/vtm/sim/wire"
@@ -35,6 +36,7 @@ type Options struct {
 	History RequestHistory
 
 	SnapshotDir string    // system tables are served from its CSV files
+	Files       fs.FS     // what external tables read: s3://lake/a is lake/a. The simulator reads no other file for SQL
 	LogSQL      io.Writer // gets each statement received, one JSON string a line
 
 	Password string      // dbadmin's; none is asked for if it is empty

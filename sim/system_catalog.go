@@ -53,14 +53,14 @@ func (l *listing) schemata() {
 
 func (l *listing) userTables() {
 	l.header(`table_schema_id table_schema table_id table_name owner_id owner_name is_temp_table is_system_table force_outer
-		is_flextable is_shared system_table_creator partition_expression create_time partition_group_expression active_partition_count`)
+		is_flextable is_shared system_table_creator partition_expression create_time partition_group_expression active_partition_count table_definition`)
 	l.eachTable(func(t *table) {
 		var active any
 		if t.partition.Active != nil {
 			active = *t.partition.Active
 		}
 		l.row(t.schema.id, t.schema.name, t.id, t.name, t.owner.id, t.owner.name, t.temporary, false, 0,
-			false, true, "", sourceText(t.partition.Key), t.created, sourceText(t.partition.Group), active)
+			false, true, "", sourceText(t.partition.Key), t.created, sourceText(t.partition.Group), active, t.externalDefinition())
 	})
 }
 

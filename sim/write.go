@@ -24,6 +24,9 @@ type change struct {
 // target returns a table that the statement may change, and holds its lock.
 func (st *statement) target(name dialect.Name, deletes bool, needs ...string) *table {
 	t := st.table(name)
+	if t.external != nil {
+		sqlerr.Unsupported.Throw("Cannot modify external table %s", t.name)
+	}
 	for _, privilege := range needs {
 		st.require(t, privilege)
 	}

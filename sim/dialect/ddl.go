@@ -17,6 +17,9 @@ func (p *parser) create() any {
 	if p.accept("ACCESS", "POLICY", "ON") {
 		return p.createPolicy()
 	}
+	if !temporary && p.accept("EXTERNAL", "TABLE") {
+		return p.createExternal()
+	}
 	kind := p.expectOneOf("TABLE", "VIEW", "SCHEMA", "PROJECTION", "SEQUENCE", "USER", "ROLE")
 	p.stmt.Tag = "CREATE " + kind
 	switch kind {
@@ -42,6 +45,22 @@ func (p *parser) create() any {
 		return p.createProjection(ifNotExists)
 	}
 	return p.createTable(&CreateTable{Name: p.name(), IfNotExists: ifNotExists, Temporary: temporary, Local: scope == "LOCAL"})
+}
+
+func (p *parser) createExternal() *CreateTable {
+	p.stmt.Tag = "CREATE TABLE"
+	t := &CreateTable{IfNotExists: p.accept("IF", "NOT", "EXISTS"), Name: p.name()}
+	t.Columns = bracketed(p, func() ColumnDef { return p.columnDef(&t.Constraints) })
+	p.expect("AS")
+	first := p.at
+	p.expect("COPY", "FROM")
+	t.External = &External{Path: p.text()}
+	if p.is("PARQUET") || p.is("ORC") {
+		sqlerr.Unsupported.Throw("The simulator's external tables read only delimited text")
+	}
+	t.External.Copy = p.copyOptions(newCopy(t.Name))
+	t.External.Text = p.textFrom(first)
+	return t
 }
 
 func (p *parser) createPolicy() *CreatePolicy {

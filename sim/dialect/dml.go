@@ -84,8 +84,12 @@ func (p *parser) merge(explain bool) *Merge {
 	}
 }
 
+func newCopy(table Name) *Copy {
+	return &Copy{Table: table, Hex: map[int]bool{}, Delimiter: "|", Escape: `\`, Newline: "\n"}
+}
+
 func (p *parser) copy() *Copy {
-	c := &Copy{Table: p.name(), Hex: map[int]bool{}, Delimiter: "|", Escape: `\`, Newline: "\n"}
+	c := newCopy(p.name())
 	if p.accept("(") {
 		for more := true; more; more = p.accept(",") {
 			c.Columns = append(c.Columns, p.ident())
@@ -103,6 +107,10 @@ func (p *parser) copy() *Copy {
 		sqlerr.Unsupported.Throw("The simulator reads no files: use COPY FROM STDIN")
 	}
 	p.expect("STDIN")
+	return p.copyOptions(c)
+}
+
+func (p *parser) copyOptions(c *Copy) *Copy {
 	c.Gzip = p.oneOf("GZIP", "UNCOMPRESSED") == "GZIP"
 	p.accept("WITH")
 	escapes := 0

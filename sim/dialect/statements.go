@@ -78,6 +78,12 @@ type (
 		LikeProjections            bool
 		Layout                     Layout
 		Partition                  Partition
+		External                   *External
+	}
+	// External is the COPY that reads an external table's files, and its text.
+	External struct {
+		Copy       *Copy
+		Path, Text string
 	}
 	// ColumnDef declares a column.
 	ColumnDef struct {
