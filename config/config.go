@@ -89,7 +89,10 @@ func Load(path string, getenv func(string) string) (*Config, error) {
 	if err := c.Validate(); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if len(c.Targets) == 0 {
+	switch {
+	case len(c.Targets) == 0 && path != "":
+		return nil, fmt.Errorf("%s has no hosts or dsn under connection, so %w", path, ErrNoConnection)
+	case len(c.Targets) == 0:
 		return nil, ErrNoConnection
 	}
 	return c, nil

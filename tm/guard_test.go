@@ -34,6 +34,7 @@ func (w *warehouse) proxied() (Request, *faults.Proxy) {
 
 // Each change comes after the plan and the first action, so only a second look can see it.
 func TestLooksAgainBeforeEachAction(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		change           func(*warehouse)
 		outcome          journal.Outcome
@@ -171,6 +172,7 @@ func TestRefusedSystemTable(t *testing.T) {
 }
 
 func TestInterrupt(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		nth      int
 		link     faults.Link
@@ -213,6 +215,7 @@ func TestInterruptedWait(t *testing.T) {
 }
 
 func TestDroppedConnections(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		rule     faults.Rule
 		thenDown bool

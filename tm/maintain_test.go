@@ -74,21 +74,25 @@ func TestStatusFetchesNoRowForAContainer(t *testing.T) {
 
 func TestPartitionKeysOfEachType(t *testing.T) {
 	w := newWarehouse(t, sim.Options{Nodes: 1})
-	for _, c := range []struct{ columnType, dirty, clean, key string }{
+	var calls []string
+	for i, c := range []struct{ columnType, dirty, clean, key string }{
 		{"DATE", "'2024-01-31'::DATE", "'2024-02-01'::DATE", "'2024-01-31'"},
 		{"INT", "-5", "5", "'-5'"},
 		{"VARCHAR(9)", "'007'", "'7'", "'007'"},
 		{"VARCHAR(9)", "'it''s'", "'its'", "'it''s'"},
 		{"VARCHAR(9)", "''", "' x'", "''"},
 	} {
-		w.Exec("CREATE TABLE t (id INT, k "+c.columnType+" NOT NULL) PARTITION BY k",
-			fmt.Sprintf("INSERT INTO t SELECT n, CASE WHEN n < 50 THEN %s ELSE %s END FROM %s", c.dirty, c.clean, numbers(100)))
-		w.remove("t", "id < 20 OR id = 99")
-		w.maintain(Options{}, "PURGE_PARTITION('t', "+c.key+")")
-		if left := w.status("t").Tables[0].DeletedRows; left != 1 {
-			t.Errorf("key %s: %d deleted rows are left, want the other partition's 1", c.key, left)
+		name := fmt.Sprint("t", i)
+		w.Exec("CREATE TABLE "+name+" (id INT, k "+c.columnType+" NOT NULL) PARTITION BY k",
+			fmt.Sprintf("INSERT INTO %s SELECT n, CASE WHEN n < 50 THEN %s ELSE %s END FROM %s", name, c.dirty, c.clean, numbers(100)))
+		w.remove(name, "id < 20 OR id = 99")
+		calls = append(calls, "PURGE_PARTITION('"+name+"', "+c.key+")")
+	}
+	w.maintain(Options{}, calls...)
+	for _, table := range w.status().Tables {
+		if table.DeletedRows != 1 {
+			t.Errorf("%s: %d deleted rows are left, want the other partition's 1", table.Table, table.DeletedRows)
 		}
-		w.Exec("DROP TABLE t")
 	}
 }
 
@@ -188,16 +192,20 @@ func TestNeverHitsAnotherObject(t *testing.T) {
 	others := "SELECT storage_oid FROM v_monitor.storage_containers WHERE schema_name = 'a' OR projection_name = 'orders' ORDER BY 1"
 	before := fmt.Sprint(w.Rows(others))
 
-	for _, name := range []string{"orders", `"a.b"`, `"It's ""odd"", no?"`, `"größe; --"`} {
+	names := []string{"orders", `"a.b"`, `"It's ""odd"", no?"`, `"größe; --"`}
+	for _, name := range names {
 		w.create(name, "")
-		for _, o := range []Options{mergeoutOnly, purgeOnly} {
+	}
+	for _, o := range []Options{mergeoutOnly, purgeOnly} {
+		for _, name := range names {
 			w.trickle(name, 1)
 			w.remove(name, "id >= 1000")
-			report, err := Maintain(t.Context(), w.request(o, name))
-			w.must(err)
-			if s := w.status(name).Tables[0]; statuses(report) != "done" || s.DeletedRows != 0 || s.Containers != 1 {
-				t.Errorf("%s of %s:\n%s", o.Tasks, name, text(report))
-			}
+		}
+		report, err := Maintain(t.Context(), w.request(o, names...))
+		w.must(err)
+		unfinished := func(s TableStatus) bool { return s.DeletedRows != 0 || s.Containers != 1 }
+		if statuses(report) != "done done done done" || slices.ContainsFunc(w.status(names...).Tables, unfinished) {
+			t.Errorf("%s:\n%s", o.Tasks, text(report))
 		}
 	}
 	if after := fmt.Sprint(w.Rows(others)); after != before {

@@ -10,12 +10,12 @@ import (
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/sim/faults"
-	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
 
 // Each change comes after the last check, just as the call is sent.
 func TestSuccessIsAGainOfThePlannedTable(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		change           func(*warehouse)
 		outcome          journal.Outcome
@@ -138,19 +138,17 @@ func TestAFindingHasThePriceOfItsOwnFix(t *testing.T) {
 func TestTheAdviceToGroupPartitionsRunsAsItIs(t *testing.T) {
 	w := newWarehouse(t, sim.Options{Nodes: 1})
 	w.set("ContainersPerProjectionLimit", 40)
-	for expression, value := range map[string]string{
-		"k INT NOT NULL) PARTITION BY k + 1":                "n",
-		"k TIMESTAMP NOT NULL) PARTITION BY k::DATE":        "'2019-01-01'::DATE + n",
-		"k TIMESTAMP NOT NULL) PARTITION BY k":              "'2019-01-01'::DATE + n",
-		`"it's" VARCHAR(9) NOT NULL) PARTITION BY t."it's"`: "'shop ' || n::VARCHAR",
+	for _, c := range []struct{ name, definition, value string }{
+		{"a", "(k INT NOT NULL) PARTITION BY k + 1", "n"},
+		{"b", "(k TIMESTAMP NOT NULL) PARTITION BY k::DATE", "'2019-01-01'::DATE + n"},
+		{"c", "(k TIMESTAMP NOT NULL) PARTITION BY k", "'2019-01-01'::DATE + n"},
+		{"d", `("it's" VARCHAR(9) NOT NULL) PARTITION BY d."it's"`, "'shop ' || n::VARCHAR"},
 	} {
-		w.Exec("CREATE TABLE t ("+expression, "INSERT INTO t SELECT "+value+" FROM "+numbers(21))
-		findings := w.status().Findings
-		if len(findings) != 1 || findings[0].Fix.Program != diagnose.VSQL {
-			t.Fatalf("%s: %+v", expression, findings)
-		}
-		w.Exec(findings[0].Fix.Args[1], "SELECT DO_TM_TASK('mergeout', 't')")
-		w.finds("")
-		w.Exec("DROP TABLE t")
+		w.Exec("CREATE TABLE "+c.name+c.definition, "INSERT INTO "+c.name+" SELECT "+c.value+" FROM "+numbers(21))
 	}
+	w.finds("warning pushback/partitions a; warning pushback/partitions b; warning pushback/partitions c; warning pushback/partitions d")
+	for _, f := range w.status().Findings {
+		w.Exec(f.Fix.Args[1], "SELECT DO_TM_TASK('mergeout', '"+f.Table+"')")
+	}
+	w.finds("")
 }

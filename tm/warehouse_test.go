@@ -31,6 +31,7 @@ var generations = map[string]sim.Options{
 }
 
 func eachGeneration(t *testing.T, history func(*testing.T, *warehouse)) {
+	t.Parallel()
 	for name, options := range generations {
 		t.Run(name, func(t *testing.T) { history(t, newWarehouse(t, options)) })
 	}

@@ -17,9 +17,11 @@ import (
 
 // The library's messages name Go types, and quote values that may be secret.
 var (
-	unknownKey = regexp.MustCompile(`(?s)field (.*) not found in type .*`)
-	wrongType  = regexp.MustCompile(`(?s)cannot unmarshal !!(\w+).* into (\S+).*`)
-	plainKey   = regexp.MustCompile(`^[\pL\pN_ .-]+$`)
+	unknownKey  = regexp.MustCompile(`(?s)field (.*) not found in type .*`)
+	wrongType   = regexp.MustCompile(`(?s)cannot unmarshal !!(\w+).* into (\S+).*`)
+	pastedSpace = regexp.MustCompile(`(?m)^[ -]*(\w+ *:)? *\x{A0}`)
+	fence       = regexp.MustCompile("(?m)^```")
+	plainKey    = regexp.MustCompile(`^[\pL\pN_ .-]+$`)
 )
 
 // Read fills dest from the file, and leaves alone what the file does not set.
@@ -30,7 +32,7 @@ func Read(path string, dest any) error {
 		return err
 	}
 	if err := decode(text, dest); err != nil {
-		return fmt.Errorf("%s: %w", path, explain(err))
+		return fmt.Errorf("%s: %w", path, explain(err, text))
 	}
 	return nil
 }
@@ -86,7 +88,14 @@ func cutAtComma(node *yaml.Node) bool {
 }
 
 // explain puts the library's error into the words of the file.
-func explain(err error) error {
+func explain(err error, source []byte) error {
+	if at := pastedSpace.FindIndex(source); at != nil {
+		line := 1 + bytes.Count(source[:at[0]], []byte("\n"))
+		return fmt.Errorf("line %d has a no-break space, as text from a web page can; type an ordinary space there", line)
+	}
+	if fence.Match(source) {
+		return errors.New("remove the lines that start with ```, which belong to the page that the text was copied from")
+	}
 	if mistyped, ok := errors.AsType[*yaml.TypeError](err); ok {
 		for i, text := range mistyped.Errors {
 			if match := unknownKey.FindStringSubmatch(text); match != nil {
@@ -118,11 +127,11 @@ func describe(goType string) string {
 	case strings.HasPrefix(goType, "[]"):
 		return "a list, such as [a, b]"
 	case strings.HasPrefix(goType, "int"):
-		return "a whole number"
+		return "a whole number, with no quotes, separators or unit"
 	case goType == "float64":
-		return "a number, such as 0.1"
+		return "a number such as 0.1, with no quotes or %"
 	case goType == "bool":
-		return "true or false"
+		return "true or false, with no quotes"
 	case goType == "string", strings.HasSuffix(goType, "Secret"):
 		return "text"
 	}

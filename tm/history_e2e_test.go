@@ -1,0 +1,9 @@
+//go:build e2e
+
+package tm
+
+import "testing"
+
+func TestLongHistoriesWithAWOS(t *testing.T) { playLongHistories(t, "9.2") }
+
+func TestLongHistoriesInEonMode(t *testing.T) { playLongHistories(t, "eon") }
