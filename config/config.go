@@ -44,12 +44,22 @@ var ErrNoConnection = errors.New("no database is named: set VTM_DSN to vertica:/
 	"pass --config.file, or set VSQL_HOST, VSQL_DATABASE, VSQL_USER and VSQL_PASSWORD")
 
 // Load reads the file, unless path is empty, and the environment.
-func Load(path string, getenv func(string) string) (*Config, error) {
+func Load(path string, getenv func(string) string) (*Config, error) { return read(path, getenv, true) }
+
+// LoadWithoutCollectors is Load for a command that runs no collector, and that a fault in a collector file must not stop.
+func LoadWithoutCollectors(path string, getenv func(string) string) (*Config, error) {
+	return read(path, getenv, false)
+}
+
+func read(path string, getenv func(string) string, withCollectors bool) (*Config, error) {
 	f := file{Config: collector.DefaultConfig()}
 	if path != "" {
 		if err := yamlfile.Read(path, &f); err != nil {
 			return nil, err
 		}
+	}
+	if !withCollectors {
+		f.CollectorFiles, f.Collectors = nil, nil
 	}
 	c := &Config{Config: f.Config, Targets: map[string]vertica.Config{}}
 	dir := filepath.Dir(path)

@@ -2,6 +2,8 @@ package journal
 
 import (
 	"context"
+	"fmt"
+	"unicode/utf8"
 
 	"github.com/vtm/vtm/vertica"
 )
@@ -28,4 +30,21 @@ FROM `+j.table()+` WHERE event_name = 'commit' AND run_id = `+vertica.QuoteLiter
 		return nil, j.explain("read", err)
 	}
 	return done, nil
+}
+
+// Runs returns the run ids that begin with a prefix and have a committed slice, and whether each is complete.
+func (j Journal) Runs(ctx context.Context, conn *vertica.Conn, prefix string) (map[string]bool, error) {
+	complete := map[string]bool{}
+	err := conn.Query(ctx, fmt.Sprintf(`SELECT /*+LABEL(vtm_journal_runs)*/ run_id, COUNT(outcome) > 0 FROM %s
+WHERE event_name = 'commit' AND LEFT(run_id, %d) = %s GROUP BY run_id`, j.table(), utf8.RuneCountInString(prefix), vertica.QuoteLiteral(prefix)), func(r *vertica.Row) error {
+		var id string
+		var done bool
+		err := r.Scan(&id, &done)
+		complete[id] = done
+		return err
+	})
+	if err != nil {
+		return nil, j.explain("read", err)
+	}
+	return complete, nil
 }

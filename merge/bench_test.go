@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vtm/vtm/internal/clock"
 	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/sim/faults"
 )
@@ -44,7 +45,7 @@ func (b *bench) bumpUnderLoad() (between int64, longest time.Duration) {
 	ctx, stop := context.WithCancel(b.Context())
 	var loader sync.WaitGroup
 	loader.Go(func() {
-		for id := -1; sleep(ctx, 50*time.Millisecond) == nil; id-- {
+		for id := -1; clock.Sleep(ctx, 50*time.Millisecond) == nil; id-- {
 			start := time.Now()
 			b.on(conn, fmt.Sprintf("INSERT INTO $.t VALUES (%d, NULL)", id), "COMMIT")
 			longest = max(longest, time.Since(start))

@@ -19,6 +19,7 @@ var staged = []string{
 func drainBy(order ...string) Source { return Source{Table: "$.stage", LatestBy: order, Drain: true} }
 
 func TestDrainLeavesWhatCommitsLate(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, staged...)
 	// One has a lower id than the rows read, and the other is the twin of one.
 	appender := b.session("INSERT INTO $.stage VALUES (1, 1, 12)", "INSERT INTO $.stage VALUES (6, 2, 20)")
@@ -37,6 +38,7 @@ func TestDrainLeavesWhatCommitsLate(t *testing.T) {
 }
 
 func TestOvertakenDrainUndoesNothing(t *testing.T) {
+	t.Parallel()
 	quick := newBench(t, staged...)
 	slow := quick.in(t)
 	slow.proxied().Inject(faults.Rule{Match: "FOR UPDATE", Before: func(string) {
@@ -52,6 +54,7 @@ func TestOvertakenDrainUndoesNothing(t *testing.T) {
 }
 
 func TestFailedDrainKeepsTheStageRows(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, staged...).withJournal()
 	atCommit(b.proxied(), faults.Rule{Fault: faults.DropRequest})
 	b.ends(journal.Failed)(b.try(drainBy("id")))
@@ -60,6 +63,7 @@ func TestFailedDrainKeepsTheStageRows(t *testing.T) {
 }
 
 func TestEpochOrdersWhatIdentityCannot(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, staged[0], "CREATE TABLE $.stage (id IDENTITY(1,1), k INT, v INT)")
 	early := b.session("INSERT INTO $.stage (k, v) VALUES (1, 1)", "COMMIT")
 	b.session("INSERT INTO $.stage (k, v) VALUES (1, 2)", "COMMIT")
@@ -70,6 +74,7 @@ func TestEpochOrdersWhatIdentityCannot(t *testing.T) {
 }
 
 func TestRepeatedDrainsLoseNoRow(t *testing.T) {
+	t.Parallel()
 	const writers, each = 3, 40
 	b := newBench(t, staged[:2]...).withJournal()
 	var writing atomic.Int32
@@ -116,6 +121,7 @@ func TestRepeatedDrainsLoseNoRow(t *testing.T) {
 }
 
 func TestDrainIntoATableWithItsOwnID(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, "CREATE TABLE $.t (id IDENTITY(100, 1), k INT UNIQUE, v INT)", "INSERT INTO $.t (k, v) VALUES (1, 0)",
 		"CREATE TABLE $.stage (id INT, k INT, v INT)", insert("stage", "1, 1, 10", "2, 1, 20", "3, 2, 30"))
 	b.merge(Source{Table: "$.stage", LatestBy: []string{"id"}, Drain: true}, journal.Rows{Read: 3, Duplicates: 1, Inserted: 1, Updated: 1})

@@ -83,6 +83,7 @@ func TestConnectionDroppedAtEachStatement(t *testing.T) {
 }
 
 func TestCommitThatIsStillOnItsWay(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, prices...).withJournal()
 	armed := atCommit(b.proxied(), faults.Rule{Fault: faults.RunLate})
 	wait := background(func() (*Receipt, error) { return b.try(priceFile()) })
@@ -96,6 +97,7 @@ func TestCommitThatIsStillOnItsWay(t *testing.T) {
 }
 
 func TestLostCommitWithoutTheLockIsUnknown(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, prices...).withJournal()
 	b.opt.LockTimeout = time.Second
 	armed := atCommit(b.proxied(), faults.Rule{Fault: faults.RunLate})
@@ -112,6 +114,7 @@ func TestLostCommitWithoutTheLockIsUnknown(t *testing.T) {
 }
 
 func TestFailureAfterWritingRollsBack(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, prices...).withJournal()
 	secret := faults.ErrorMessage("ERROR", "53000", 5065, "no room for the value 'secret'")
 	b.proxied().Inject(faults.Rule{Match: "vtm_insert", Fault: faults.Refuse, Bytes: secret})
@@ -124,6 +127,7 @@ func TestFailureAfterWritingRollsBack(t *testing.T) {
 }
 
 func TestUnmeasuredCostIsAbsent(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, prices...).withJournal()
 	denied := faults.ErrorMessage("ERROR", "42501", 4367, "Permission denied for relation storage_containers")
 	b.proxied().Inject(faults.Rule{Match: "storage_containers", Times: faults.Always, Fault: faults.Refuse, Bytes: denied})
@@ -135,6 +139,7 @@ func TestUnmeasuredCostIsAbsent(t *testing.T) {
 }
 
 func TestLockTimeoutNamesTheHolder(t *testing.T) {
+	t.Parallel()
 	for _, serverKeepsTime := range []bool{true, false} {
 		t.Run(fmt.Sprint("server keeps time: ", serverKeepsTime), func(t *testing.T) {
 			b := newBench(t, prices...)
@@ -150,6 +155,7 @@ func TestLockTimeoutNamesTheHolder(t *testing.T) {
 }
 
 func TestInterruptRollsBack(t *testing.T) {
+	t.Parallel()
 	shared := newBench(t, prices...).withJournal()
 	for _, statement := range []string{"^COPY", "vtm_dedupe", "FOR UPDATE", "vtm_insert", `vtm_journal\)`} {
 		b := shared.in(t)
@@ -161,6 +167,7 @@ func TestInterruptRollsBack(t *testing.T) {
 }
 
 func TestInterruptDuringCommitWaitsForTheAnswer(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, prices...)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
@@ -191,6 +198,7 @@ func manyPrices(n int) string {
 }
 
 func TestInterruptWhileTheInputIsSilent(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, prices...)
 	for _, c := range []struct{ rows, streams int }{{0, 1}, {40_000, 1}, {40_000, 3}} {
 		ctx, interrupt := context.WithCancel(t.Context())

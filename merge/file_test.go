@@ -10,6 +10,7 @@ import (
 
 // The table of --streams is an ordinary one, so another session can make it hold what a COPY that misread would.
 func TestMisreadCopyIsNoticed(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, "CREATE TABLE $.t (k INT PRIMARY KEY, v VARCHAR(9), c CHAR(4), b VARBINARY(4))")
 	proxy := b.proxied()
 	source := func() Source {

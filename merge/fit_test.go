@@ -9,6 +9,7 @@ import (
 
 // Each value goes through a column, as the server treats constants differently.
 func TestValuesAreNeverAltered(t *testing.T) {
+	t.Parallel()
 	const refused = ""
 	cases := []struct{ from, value, to, want string }{
 		{"VARCHAR(20)", "'abc'", "VARCHAR(3)", "abc"},
@@ -82,6 +83,7 @@ func TestValuesAreNeverAltered(t *testing.T) {
 }
 
 func TestNaNIsUnchanged(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, "CREATE TABLE $.t (id INT PRIMARY KEY, v FLOAT)")
 	b.merge(file("id,v", "1,NaN"), rows{Read: 1, Inserted: 1})
 	b.merge(file("id,v", "1,NaN"), rows{Read: 1, Unchanged: 1})

@@ -24,6 +24,8 @@ type bench struct {
 	db  *simtest.DB
 	cfg vertica.Config
 	opt Options
+	// sliceBy serves updates and deletes.
+	sliceBy []string
 }
 
 func newBench(t testing.TB, sql ...string) *bench { return benchOn(t, simtest.New(t), sql) }
@@ -100,12 +102,16 @@ func file(lines ...string) Source {
 func (b *bench) try(src Source) (*Receipt, error) { return b.tryIn(b.Context(), src) }
 
 func (b *bench) tryIn(ctx context.Context, src Source) (*Receipt, error) {
-	src.Table, src.Query = b.sql(src.Table), b.sql(src.Query)
+	src.Table, src.Query, src.Scope = b.sql(src.Table), b.sql(src.Query), b.sql(src.Scope)
 	return Merge(ctx, b.cfg, b.opt, src)
 }
 
 func (b *bench) tryUpdate(where string, set ...string) (*Receipt, error) {
-	return Update(b.Context(), b.cfg, b.opt, set, b.sql(where))
+	return Update(b.Context(), b.cfg, b.opt, Assignments{Set: set, Where: b.sql(where), SliceBy: b.sliceBy})
+}
+
+func (b *bench) tryDelete(where string) (*Receipt, error) {
+	return Delete(b.Context(), b.cfg, b.opt, Removal{Where: b.sql(where), SliceBy: b.sliceBy})
 }
 
 // ok checks that a run succeeded, and that its rows add up.
@@ -114,7 +120,7 @@ func (b *bench) ok(r *Receipt, err error) *Receipt {
 	if err != nil || r.Outcome != journal.Success {
 		b.Fatalf("outcome %s: %v", r.Outcome, err)
 	}
-	if n := r.Rows; n.Read != n.Duplicates+n.Inserted+n.Updated+n.Unchanged {
+	if n := r.Rows; n.Read != n.Duplicates+n.Inserted+n.Updated+n.Unchanged+n.Deleted+n.Rejected {
 		b.Fatalf("the rows do not add up: %+v", n)
 	}
 	return r

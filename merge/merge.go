@@ -1,138 +1,84 @@
-// Package merge changes a table in bulk: upserts from a file, a table or a query, and updates in place.
+// Package merge changes a table in bulk: upserts from a file, a table or a query, updates in place, and deletes.
+// Each builds a plan, which package apply runs.
 //
-// Both take the same course. All that can be done without the table's lock comes first: inspecting, staging
-// and every statement that commits. Then each slice is one transaction: lock, count, write, journal, COMMIT.
-// A change that is not sliced is a change of one slice.
+// Every function that makes a change returns a receipt, whose Outcome says what an error left behind.
 package merge
 
 import (
-	"cmp"
 	"context"
 	"io"
-	"regexp"
-	"time"
 
-	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/merge/apply"
 	"github.com/vtm/vtm/merge/input"
+	"github.com/vtm/vtm/merge/stage"
 	"github.com/vtm/vtm/vertica"
 )
 
-const (
-	// MaxSlices and MaxStreams are the limits of Options.Slices and Source.Streams.
-	MaxSlices  = 4096
-	MaxStreams = 64
-	// DefaultLockTimeout is Vertica's own default.
-	DefaultLockTimeout = 5 * time.Minute
+// All changes share their options and their receipt.
+type (
+	Options = apply.Options
+	Receipt = apply.Receipt
 )
 
-// Options are those that merges and updates share.
-type Options struct {
-	Table   string   // as written in SQL
-	Key     []string // in place of the table's key constraint
-	Execute bool     // without it the run only plans
-
-	Slices      int    // zero is one
-	RunID       string // slices that are committed under it are skipped
-	LockTimeout time.Duration
-	LockRetries int           // for each slice of a sliced run
-	MaxPause    time.Duration // before each slice, while the database is unwell
-
-	Journal journal.Journal
-
-	// Any of these may be nil.
-	Progress func(Progress)
-	Notify   func(string)       // gets warnings, and the reasons for waiting
-	Starting func(runID string) // is called before the first lock
-}
-
-// Progress says how far a run is.
-type Progress struct {
-	Phase              string
-	Slices, SlicesDone int
-	// Rows is the rows staged so far, and from the first lock on the rows dealt with. TotalRows is 0 if unknown.
-	Rows, TotalRows int64
-}
-
-// Source is what Merge upserts. It has one of File, Table and Query.
+// Source is what Merge upserts, and how. It has one of File, Table and Query.
 type Source struct {
-	File  io.Reader
-	Table string
-	Query string
-
-	// Format says how to read File. Its Ignore serves tables and queries too, and its Extra is set by Merge.
+	// These are described at stage.Source.
+	File          io.Reader
+	Table, Query  string
 	Format        input.Options
-	Streams       int    // zero is one
-	StagingSchema string // for the table that the streams load; the target's by default
+	Streams       int
+	StagingSchema string
+	LatestBy      []string
+	KeepLast      bool
+	DeleteWhen    string
+	Drain         bool
 
-	LatestBy         []string
-	KeepLast         bool
-	Drain            bool
+	IgnoreChanges []string // written with a new or changed row, but never what makes it changed
+	InsertOnly    []string // written with a new row only
+	Stamps        []string // "column = expression", for each row that is written
+
+	// DeleteMissing makes the source a snapshot of the rows in Scope. MaxDelete is N or P%, and 10% if empty.
+	DeleteMissing    bool
+	Scope, MaxDelete string
+
 	RequireOptimized bool
 }
 
-// Merge upserts a source into a table. It always returns a receipt, whose Outcome says what an error left behind.
+func (s Source) rows() stage.Source {
+	return stage.Source{File: s.File, Table: s.Table, Query: s.Query, Format: s.Format, Streams: s.Streams, StagingSchema: s.StagingSchema,
+		LatestBy: s.LatestBy, KeepLast: s.KeepLast, DeleteWhen: s.DeleteWhen, Drain: s.Drain}
+}
+
+// Merge upserts a source into a table.
 func Merge(ctx context.Context, cfg vertica.Config, opt Options, src Source) (*Receipt, error) {
-	return newRun("merge", cfg, opt).do(ctx, &upsert{src: src})
+	run := apply.NewRun("merge", cfg, opt)
+	return run.Finish(ctx, runUpsert(ctx, run, src))
 }
 
-// Update sets columns of the rows that meet a condition, or of all rows if where is empty. Each item of set is
-// "column = expression". It always returns a receipt, whose Outcome says what an error left behind.
-func Update(ctx context.Context, cfg vertica.Config, opt Options, set []string, where string) (*Receipt, error) {
-	return newRun("update", cfg, opt).do(ctx, &update{setText: set, where: where})
+// Assignments is what Update does.
+type Assignments struct {
+	// Each item of Set and Stamps is "column = expression". A stamp is set only where Set changes the row.
+	Set, Stamps []string
+	Where       string // empty for all rows
+	// SliceBy is columns whose values may repeat, or "partition". It is the user's word that nobody changes them meanwhile.
+	SliceBy []string
 }
 
-func (o Options) withDefaults() Options {
-	o.Slices = cmp.Or(o.Slices, 1)
-	o.LockTimeout = cmp.Or(o.LockTimeout, DefaultLockTimeout)
-	if o.Progress == nil {
-		o.Progress = func(Progress) {}
-	}
-	if o.Notify == nil {
-		o.Notify = func(string) {}
-	}
-	return o
+// Update sets columns of the rows that meet a condition.
+func Update(ctx context.Context, cfg vertica.Config, opt Options, a Assignments) (*Receipt, error) {
+	run := apply.NewRun("update", cfg, opt)
+	return run.Finish(ctx, runUpdate(ctx, run, a))
 }
 
-var runIDForm = regexp.MustCompile(`^\PC*$`)
-
-func (o Options) validate() error {
-	if _, err := vertica.ParseName(o.Table); err != nil {
-		return refuse("%w", err)
-	}
-	switch {
-	case o.Slices < 1 || o.Slices > MaxSlices:
-		return refuse("--slices must be from 1 to %d", MaxSlices)
-	case len(o.RunID) > 128 || !runIDForm.MatchString(o.RunID):
-		return refuse("--run-id must be at most 128 bytes of printable text")
-	case o.LockTimeout < 0, o.LockRetries < 0, o.MaxPause < 0:
-		return refuse("--lock-timeout, --lock-retries and --max-pause cannot be negative")
-	}
-	return nil
+// Removal is what Delete does. It has one of Where and Partitions.
+type Removal struct {
+	Where      string
+	SliceBy    []string // as in Assignments
+	Partitions string   // MIN..MAX
 }
 
-func (s Source) validate() error {
-	sources := 0
-	for _, given := range []bool{s.File != nil, s.Table != "", s.Query != ""} {
-		if given {
-			sources++
-		}
-	}
-	f := s.Format
-	switch {
-	case sources != 1:
-		return refuse("give one source: --file, --source-table or --source-query")
-	case s.Streams < 0 || s.Streams > MaxStreams:
-		return refuse("--streams must be from 1 to %d", MaxStreams)
-	case s.Drain && s.Table == "":
-		return refuse("--drain needs --source-table")
-	case s.File != nil:
-		return f.Validate()
-	case s.KeepLast:
-		return refuse("--keep-last needs --file, as the rows of a table or a query have no order; use --latest-by")
-	case s.Streams > 1:
-		return refuse("--streams needs --file: a table or a query is staged inside Vertica, on every node")
-	case len(f.Columns) > 0 || f.Trim || f.Null+f.Encoding+f.DateOrder+f.DecimalMark+f.Delimiter != "":
-		return refuse("--columns, --trim, --null, --encoding, --date-order, --decimal-mark and --delimiter need --file")
-	}
-	return nil
+// Delete deletes the rows that meet a condition, or drops a range of partitions.
+func Delete(ctx context.Context, cfg vertica.Config, opt Options, r Removal) (*Receipt, error) {
+	run := apply.NewRun("delete", cfg, opt)
+	return run.Finish(ctx, runDelete(ctx, run, r))
 }

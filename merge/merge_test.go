@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/merge/apply"
 	"github.com/vtm/vtm/merge/check"
+	"github.com/vtm/vtm/merge/expr"
 	"github.com/vtm/vtm/sim"
 )
 
@@ -28,6 +30,7 @@ var (
 func priceFile() Source { return file("amount,ID", "1,1", ",2", ",3", "4,4", "4.00,4") }
 
 func TestMergeOnEachRelease(t *testing.T) {
+	t.Parallel()
 	for name, opt := range map[string]sim.Options{
 		"9.2": {Release: "9.2"}, "10.1": {Release: "10.1"}, "12.0": {Release: "12.0"}, "25.4": {Nodes: 3, KSafe: 1}, "eon": {Nodes: 3, KSafe: 1, Eon: true},
 	} {
@@ -39,7 +42,7 @@ func TestMergeOnEachRelease(t *testing.T) {
 			if c := r.Cost; r.Plan != check.Optimized || c == nil || c.WrittenBytes+c.WOSBytes == 0 || c.DeleteVectorsAdded == 0 || r.OtherWork {
 				t.Errorf("plan %s, cost %+v (%s), other work %t", r.Plan, c, r.CostAbsent, r.OtherWork)
 			}
-			if r = b.merge(priceFile(), rows{Read: 5, Duplicates: 1, Unchanged: 4}); *r.Cost != (Cost{}) {
+			if r = b.merge(priceFile(), rows{Read: 5, Duplicates: 1, Unchanged: 4}); *r.Cost != (apply.Cost{AvoidedBytes: r.Cost.AvoidedBytes}) || r.Cost.AvoidedBytes == 0 {
 				t.Errorf("a second run cost %+v", r.Cost)
 			}
 		})
@@ -47,6 +50,7 @@ func TestMergeOnEachRelease(t *testing.T) {
 }
 
 func TestPlanTakesNoLockAndChangesNothing(t *testing.T) {
+	t.Parallel()
 	b := simBench(t, sim.Options{}, prices...).withJournal()
 	b.session("UPDATE $.t SET note = 'locked'")
 	b.opt.Execute, b.opt.LockTimeout = false, time.Second
@@ -67,6 +71,7 @@ func TestPlanTakesNoLockAndChangesNothing(t *testing.T) {
 }
 
 func TestNarrowSourceWritesATwentieth(t *testing.T) {
+	t.Parallel()
 	definition, values := "id INT PRIMARY KEY", "n"
 	for i := range 26 {
 		definition, values = definition+fmt.Sprintf(", c%d INT", i), values+fmt.Sprintf(", n * %d", i)
@@ -96,13 +101,14 @@ func TestNarrowSourceWritesATwentieth(t *testing.T) {
 }
 
 func TestWithoutTheOptimizedPlan(t *testing.T) {
+	t.Parallel()
 	var wide strings.Builder
 	for i := range check.MaxColumns {
 		fmt.Fprintf(&wide, ", c%d INT", i)
 	}
 	for _, c := range []struct{ name, columns, reason, mend string }{
 		{"no constraint", "k INT, v INT", "no PRIMARY KEY or UNIQUE", `ADD PRIMARY KEY ("k")`},
-		{"another key", "k INT, v INT, p INT DEFAULT 7 PRIMARY KEY", "no PRIMARY KEY or UNIQUE", `ADD UNIQUE ("k")`},
+		{"another key", "k INT, v INT, p UUID DEFAULT UUID_GENERATE() PRIMARY KEY", "no PRIMARY KEY or UNIQUE", `ADD UNIQUE ("k")`},
 		{"identity", "k INT UNIQUE, v INT, n IDENTITY(1,1)", "IDENTITY", ""},
 		{"sequence", "k INT UNIQUE, v INT, n INT NOT NULL DEFAULT NEXTVAL('$.seq')", "sequence", ""},
 		{"too wide", "k INT PRIMARY KEY, v INT" + wide.String(), "at most 831", ""},
@@ -123,6 +129,7 @@ func TestWithoutTheOptimizedPlan(t *testing.T) {
 }
 
 func TestThePrintedMendGivesTheOptimizedPlan(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, "CREATE TABLE $.t (a INT NOT NULL, b INT NOT NULL, v INT)", insert("t", "1, 1, 1"))
 	b.opt.Key = []string{"b", "a"}
 	b.exec(b.ok(b.try(file("a,b,v", "1,1,2"))).Obstacles[0].Mend)
@@ -132,11 +139,12 @@ func TestThePrintedMendGivesTheOptimizedPlan(t *testing.T) {
 }
 
 func TestLatestBy(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, "CREATE TABLE $.t (k INT PRIMARY KEY, day INT, v VARCHAR(9))",
 		insert("t", "1, 5, 'kept'", "2, 5, 'old'", "3, 5, 'old'", "4, NULL, 'old'", "5, 5, 'kept'"))
 	src := file("k,day,seq,v", "1,4,99,older", "2,6,9,loses", "2,6,10,wins", "2,,11,loses", "3,5,1,same day", "4,1,1,dated", "5,,1,undated")
 	src.LatestBy = []string{"day", "seq"}
-	b.merge(src, rows{Read: 7, Duplicates: 4, Updated: 3})
+	b.merge(src, rows{Read: 7, Duplicates: 4, Stale: 2, Updated: 3})
 	b.holds("t", "1|5|kept", "2|6|wins", "3|5|same day", "4|1|dated", "5|5|kept")
 
 	tie := func(keepLast bool) Source {
@@ -152,6 +160,7 @@ func TestLatestBy(t *testing.T) {
 }
 
 func TestViewAsSource(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, append(prices, "CREATE VIEW $.doubled AS SELECT id, amount * 2 AS amount, 0 AS other FROM $.t")...)
 	src := Source{Table: "$.doubled"}
 	src.Format.Ignore = []string{"OTHER"}
@@ -162,12 +171,14 @@ func TestViewAsSource(t *testing.T) {
 }
 
 func TestKeyOnlySource(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, prices...)
 	b.merge(file("id", "1", "9", "9"), rows{Read: 3, Duplicates: 1, Inserted: 1, Unchanged: 1})
 	b.holds("t", append(oldPrices, "9|∅|new")...)
 }
 
 func TestFirstLoadAndEmptySource(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, prices[0]).withJournal()
 	b.merge(file("id,amount"), rows{})
 	b.merge(Source{Query: "SELECT 1 AS id WHERE FALSE"}, rows{})
@@ -177,6 +188,7 @@ func TestFirstLoadAndEmptySource(t *testing.T) {
 }
 
 func TestKeyOfMoreThan32Columns(t *testing.T) {
+	t.Parallel()
 	var names []string
 	for i := range 40 {
 		names = append(names, fmt.Sprint("k", i))
@@ -189,11 +201,13 @@ func TestKeyOfMoreThan32Columns(t *testing.T) {
 }
 
 func TestKeysThatAreOneOnceConverted(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, prices...)
 	b.ends(journal.Refused, "share a key", `id="7"`)(b.try(Source{Query: "SELECT '7' AS id, 1 AS amount UNION ALL SELECT '07', 2"}))
 }
 
 func TestConcurrentWriterIsNotOverwritten(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, prices...)
 	writer := b.session("UPDATE $.t SET note = 'theirs' WHERE id = 2", "INSERT INTO $.t VALUES (4, 0, 'theirs')")
 	wait := background(func() (*Receipt, error) { return b.try(priceFile()) })
@@ -207,6 +221,7 @@ func TestConcurrentWriterIsNotOverwritten(t *testing.T) {
 }
 
 func TestNothingCommitsUnderTheLock(t *testing.T) {
+	t.Parallel()
 	b := simBench(t, sim.Options{}, prices...).withJournal()
 	b.merge(priceFile(), priceRows)
 	sent := b.db.Statements()
@@ -215,15 +230,16 @@ func TestNothingCommitsUnderTheLock(t *testing.T) {
 	for _, sql := range sent[:slices.Index(sent, "COMMIT")] {
 		verbs = append(verbs, strings.Fields(sql)[0])
 	}
-	if got := strings.Join(verbs, " "); got != "SELECT SELECT SELECT SELECT INSERT MERGE INSERT INSERT" {
+	if got := strings.Join(verbs, " "); got != "SELECT SELECT SELECT INSERT SELECT MERGE INSERT INSERT" {
 		t.Errorf("under the lock: %s", got)
 	}
 }
 
 func TestDirectOnlyForLargeChangesWithAWOS(t *testing.T) {
+	t.Parallel()
 	for release, want := range map[string]int{"9.2": 1, "10.1": 0} {
 		b := simBench(t, sim.Options{Release: release}, "CREATE TABLE $.t (id INT PRIMARY KEY, v INT)", insert("t", "1, 0"))
-		b.merge(Source{Query: "SELECT n AS id, 1 AS v FROM " + numbers(directRows+1)}, rows{Read: directRows + 1, Inserted: directRows, Updated: 1})
+		b.merge(Source{Query: "SELECT n AS id, 1 AS v FROM " + numbers(expr.LargeRows+1)}, rows{Read: expr.LargeRows + 1, Inserted: expr.LargeRows, Updated: 1})
 		sent := strings.Join(b.db.Statements(), "\n")
 		if strings.Count(sent, "DIRECT, LABEL(vtm_insert)") != want || strings.Contains(sent, "DIRECT, LABEL(vtm_merge)") {
 			t.Errorf("release %s:\n%s", release, sent)
@@ -233,6 +249,7 @@ func TestDirectOnlyForLargeChangesWithAWOS(t *testing.T) {
 
 // No source says whether the optimized plan notices duplicate keys, or whether DDL on a temporary table commits.
 func TestRightWhicheverWayTheServerFalls(t *testing.T) {
+	t.Parallel()
 	for _, trusts := range []bool{false, true} {
 		for _, keeps := range []bool{false, true} {
 			t.Run(fmt.Sprintf("trusts keys %t, keeps transaction %t", trusts, keeps), func(t *testing.T) {

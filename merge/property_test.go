@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vtm/vtm/merge/apply"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -183,6 +184,7 @@ func (m *model) asQuery() Source {
 }
 
 func TestMergeEqualsAnUpsertInMemory(t *testing.T) {
+	t.Parallel()
 	shared := newBench(t)
 	for seed := range uint64(14) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -191,7 +193,7 @@ func TestMergeEqualsAnUpsertInMemory(t *testing.T) {
 			source := pick(m.Rand, []func() Source{m.asFile, m.asQuery})
 			b.merge(source(), m.upsert())
 			b.holds("t", m.rows()...)
-			if again := b.merge(source(), m.upsert()); *again.Cost != (Cost{}) || again.Rows.Inserted+again.Rows.Updated > 0 {
+			if again := b.merge(source(), m.upsert()); *again.Cost != (apply.Cost{AvoidedBytes: again.Cost.AvoidedBytes}) || again.Rows.Inserted+again.Rows.Updated > 0 {
 				t.Errorf("a second run wrote %+v, at a cost of %+v", again.Rows, again.Cost)
 			}
 		})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/merge/apply"
 	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/sim/faults"
 )
@@ -21,7 +22,7 @@ var counters = []string{
 func counterBench(t *testing.T, slices int) *bench {
 	t.Parallel()
 	b := simBench(t, sim.Options{Nodes: 3, KSafe: 1}, counters...).withJournal()
-	b.opt.Key, b.opt.Slices, b.opt.RunID = []string{"k", "tag"}, slices, "bump"
+	b.sliceBy, b.opt.Slices, b.opt.RunID = []string{"k", "tag"}, slices, "bump"
 	return b
 }
 
@@ -62,8 +63,8 @@ func TestKilledUpdateIsAppliedExactlyOnce(t *testing.T) {
 	proxy := b.proxied()
 	for round := range 5 {
 		random := rand.New(rand.NewPCG(uint64(round), 2))
-		b.opt.Slices, b.opt.RunID = 1+random.IntN(7), fmt.Sprint("round ", round)
-		b.opt.Key = pick(random, [][]string{{"k"}, {"tag"}, {"tag", "k"}})
+		b.opt.Slices, b.opt.RunID = 2+random.IntN(6), fmt.Sprint("round ", round)
+		b.sliceBy = pick(random, [][]string{{"k"}, {"tag"}, {"tag", "k"}})
 		kills += b.untilDone(proxy, random, b.bump)
 		b.allCountersAre(round + 1)
 	}
@@ -73,6 +74,7 @@ func TestKilledUpdateIsAppliedExactlyOnce(t *testing.T) {
 }
 
 func TestKilledSlicedMergeEqualsTheUnsliced(t *testing.T) {
+	t.Parallel()
 	shared, kills := newBench(t).withJournal(), 0
 	proxy := shared.proxied()
 	for seed := range uint64(4) {
@@ -107,6 +109,7 @@ func TestTwoProcessesWithOneID(t *testing.T) {
 }
 
 func TestRunIDBelongsToOneChange(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, append(prices, "CREATE TABLE $.s (id INT, note VARCHAR(10))", insert("s", "1, 'x'"))...).withJournal()
 	b.opt.RunID = "file"
 	b.merge(priceFile(), priceRows)
@@ -141,20 +144,20 @@ func TestRefusalComesBeforeTheFirstSlice(t *testing.T) {
 
 func TestLoadGetsThroughBetweenSlices(t *testing.T) {
 	b := counterBench(t, 3)
-	b.opt.Progress = func(p Progress) {
+	b.opt.Progress = func(p apply.Progress) {
 		if p.Phase == "pause" {
 			b.exec("INSERT INTO $.t VALUES (0, 'load', NULL)")
 		}
 	}
-	if r := b.ok(b.bump()); !r.OtherWork || b.count("SELECT COUNT(*) FROM $.t WHERE tag = 'load'") != 2 {
+	if r := b.ok(b.bump()); !r.OtherWork || b.count("SELECT COUNT(*) FROM $.t WHERE tag = 'load'") != 3 {
 		t.Errorf("receipt %+v", r)
 	}
 }
 
 func TestStopsWhenTheTableIsSwapped(t *testing.T) {
 	b := counterBench(t, 3)
-	b.opt.Progress = func(p Progress) {
-		if p.Phase == "pause" {
+	b.opt.Progress = func(p apply.Progress) {
+		if p.Phase == "pause" && p.SlicesDone == 1 {
 			b.exec("ALTER TABLE $.t RENAME TO retired")
 			b.exec(counters...)
 		}
@@ -181,7 +184,8 @@ func TestPausesWhileANodeIsDown(t *testing.T) {
 	b := counterBench(t, 3)
 	b.db.Server.StopNode(2)
 	b.opt.MaxPause = 50 * time.Millisecond
-	b.ends(journal.Partial, "a node is down", "--max-pause")(b.bump())
+	b.ends(journal.Failed, "a node is down", "--max-pause")(b.bump())
+	b.allCountersAre(0)
 
 	var said string
 	b.opt.MaxPause, b.opt.Notify = time.Minute, func(text string) {

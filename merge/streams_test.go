@@ -8,7 +8,6 @@ import (
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/sim/faults"
-	"github.com/vtm/vtm/storage"
 )
 
 func streamed(text string, streams int) Source {
@@ -16,6 +15,7 @@ func streamed(text string, streams int) Source {
 }
 
 func TestStreamsKeepTheFilesOrder(t *testing.T) {
+	t.Parallel()
 	b := simBench(t, sim.Options{Nodes: 3, KSafe: 1}, prices...)
 	r := b.merge(streamed(manyPrices(40_000), 4), rows{Read: 40_000, Duplicates: 39_000, Inserted: 997, Updated: 3})
 	copies := strings.Count(strings.Join(b.db.Statements(), "\n"), "FROM STDIN")
@@ -24,25 +24,8 @@ func TestStreamsKeepTheFilesOrder(t *testing.T) {
 	}
 }
 
-func TestStreamHosts(t *testing.T) {
-	nodes := []storage.Node{{State: "UP", Address: "a"}, {State: "DOWN", Address: "b"}, {State: "UP", Address: "c", ExportAddress: "::1"}}
-	if got := streamHosts(nodes, "db:7", 3); !slices.Equal(got, []string{"a:7", "[::1]:7", "a:7"}) {
-		t.Errorf("three nodes: %v", got)
-	}
-	if got := streamHosts(nodes[:2], "db:7", 2); !slices.Equal(got, []string{"db:7", "db:7"}) {
-		t.Errorf("one node up: %v", got)
-	}
-}
-
-func TestNodesAreExpectedToServeTheCertificateInUse(t *testing.T) {
-	for current, want := range map[string]string{"db.example.com:7": "db.example.com", "127.0.0.1:7": "", "localhost:7": ""} {
-		if got := certificateName(current, "a:7"); got != want {
-			t.Errorf("from %s: %q", current, got)
-		}
-	}
-}
-
 func TestStagingTableGoesOnFailure(t *testing.T) {
+	t.Parallel()
 	b := simBench(t, sim.Options{Nodes: 1}, prices...)
 	b.ends(journal.Refused, "line 40002")(b.try(streamed(manyPrices(40_000)+"1,0.001,x\n", 3)))
 	proxy := b.proxied()
@@ -55,6 +38,7 @@ func TestStagingTableGoesOnFailure(t *testing.T) {
 }
 
 func TestSweepDropsOnlyWhatIsOursAndDead(t *testing.T) {
+	t.Parallel()
 	b := simBench(t, sim.Options{Nodes: 1}, prices...)
 	ordinary := func() []string {
 		return b.read("SELECT table_name FROM v_catalog.tables WHERE table_name LIKE 'vtm%' AND NOT is_temp_table")

@@ -1,196 +1,193 @@
 package merge
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/merge/apply"
 	"github.com/vtm/vtm/merge/check"
+	"github.com/vtm/vtm/merge/expr"
+	"github.com/vtm/vtm/merge/refusal"
 	"github.com/vtm/vtm/vertica"
 )
 
-// update is the change that `vtm update` makes. Its table has no alias, so that a user's text may name it.
+// update is the change that `vtm update` makes.
 type update struct {
-	*run
-	setText []string
-	set     []assignment
-	where   string // in brackets, or empty
-	key     vertica.Columns
-	checks  []rule
+	rows        *selection
+	set, stamps assignments
+	judgement   judgement
 }
 
-func (u *update) validate() (err error) {
-	if u.set, err = parseAssignments(u.setText); err != nil || u.where == "" {
-		return err
-	}
-	condition, err := vertica.Fragment(u.where)
-	if err != nil {
-		return refuse("--where: %w", err)
-	}
-	u.where = "(" + condition + ")"
-	return nil
+// Validate refuses what it can without a server.
+func (a Assignments) Validate(opt Options) error {
+	_, _, err := a.parse(opt)
+	return err
 }
 
-func (u *update) prepare(ctx context.Context, r *run) (identity []any, err error) {
-	u.run = r
-	u.receipt.Plan = check.NotOptimized
-	// The key only cuts the slices, so it may repeat or be NULL.
-	if u.sliced() || len(u.opt.Key) > 0 {
-		if u.key, err = keyOf(u.target, u.opt.Key); err != nil {
-			return nil, err
-		}
-		u.receipt.Key = u.key.Names()
+func (a Assignments) parse(opt Options) (u *update, where string, err error) {
+	u = &update{}
+	if u.set, err = parseAssignments("--set", a.Set); err != nil {
+		return nil, "", err
 	}
-	if u.sliced() && subqueryReads(u.where, u.target.Name) {
-		return nil, refuse("--where reads %s in a subquery, so each slice would change which rows the next one picks; "+
-			"put the subquery's result in a table first, or leave out --slices", u.target)
+	if len(u.set) == 0 {
+		return nil, "", refusal.Errorf("give at least one --set 'column = expression'")
 	}
-	identity = []any{u.key.Names(), canonical(u.where)}
-	for i := range u.set {
-		if err := u.bind(&u.set[i]); err != nil {
-			return nil, err
-		}
-		identity = append(identity, u.set[i].column.Name, canonical(u.set[i].expression))
+	if u.stamps, err = parseAssignments("--stamp", a.Stamps); err != nil {
+		return nil, "", err
 	}
-	if err := u.learnTypes(ctx); err != nil {
-		return nil, err
+	if where, err = expr.Condition("--where", a.Where); err != nil {
+		return nil, "", err
 	}
-	for _, a := range u.set {
-		checks, err := a.checks()
-		if err != nil {
-			return nil, err
-		}
-		u.checks = append(u.checks, checks...)
-	}
-	return identity, nil
+	return u, where, validateSliceBy(opt, a.SliceBy)
 }
 
-// bind finds the column, and types the expressions to which the server gives no type.
-func (u *update) bind(a *assignment) error {
-	c, ok := u.target.Columns.Find(a.name)
-	switch {
-	case !ok:
-		return refuse("--set names %q, which is not a column of %s", a.name, u.target)
-	case c.Identity, c.SetUsing:
-		return refuse("column %s is filled by IDENTITY or SET USING, and cannot be set", c)
-	case u.sliced() && u.key.Has(c.Name):
-		return refuse("--set changes %s, on which the rows are sliced, so a row could move to a later slice and be updated twice; "+
-			"slice on other columns with --key", c)
-	}
-	a.column = c
-	if strings.EqualFold(a.expression, "DEFAULT") {
-		a.expression = cmp.Or(c.Default, "NULL")
-	}
-	switch tokens := vertica.Words(a.expression); {
-	case len(tokens) == 1 && tokens[0].Is("NULL"):
-		a.expression, a.Type = "CAST(NULL AS "+c.Type.SQL+")", c.Type
-	case len(tokens) == 1 && tokens[0].Kind == vertica.Literal:
-		a.Type = vertica.ParseType(fmt.Sprintf("varchar(%d)", len(a.expression))) // at least its length
-	default:
-		a.expression = "(" + a.expression + ")"
-	}
-	return nil
-}
-
-func (u *update) learnTypes(ctx context.Context) error {
-	var untyped []*assignment
-	var cells []string
-	for i := range u.set {
-		if a := &u.set[i]; a.Type.SQL == "" {
-			untyped, cells = append(untyped, a), append(cells, fmt.Sprintf("%s AS value_%d", a.expression, i))
-		}
-	}
-	if len(untyped) == 0 {
-		return nil
-	}
-	types, err := u.probe(ctx, "--set", "SELECT "+strings.Join(cells, ", ")+" FROM "+u.target.SQL())
+func runUpdate(ctx context.Context, run *apply.Run, a Assignments) error {
+	u, where, err := a.parse(run.Options)
 	if err != nil {
 		return err
 	}
-	for i, a := range untyped {
-		a.Type = types[i].Type
+	if err := run.Open(ctx); err != nil {
+		return err
 	}
-	return nil
+	run.Receipt.Plan = check.NotOptimized
+	if u.rows, err = newSelection(ctx, run, where, a.SliceBy); err != nil {
+		return err
+	}
+	if err := u.bind(ctx, run); err != nil {
+		return err
+	}
+	identity := u.set.identity()
+	if len(u.stamps) > 0 {
+		identity = append(identity, "stamps", u.stamps.identity())
+	}
+	plan, err := u.rows.plan(ctx, run, u, u.columnsRead(), identity...)
+	if err != nil {
+		return err
+	}
+	return run.Apply(ctx, plan)
 }
 
-// checks returns what must be true of no row that the update picks.
-func (a assignment) checks() ([]rule, error) {
-	checks, err := fitCheck(a.expression, a.Type, a.column, "round it or CAST it yourself in --set")
-	switch {
-	case err != nil:
-		return nil, err
-	case volatile(a.expression) && len(checks) > 0:
-		return nil, refuse("the value for column %s differs each time it is computed, so it cannot be checked against %s beforehand; "+
-			"CAST it to that type in --set", a.column, a.column.Type.SQL)
-	case volatile(a.expression):
-		return nil, nil
-	case a.column.NotNull:
-		checks = append(checks, rule{a.expression + " IS NULL", "''", func(string) error {
-			return refuse("--set would put NULL in the NOT NULL column %s", a.column)
-		}})
+func (u *update) all() assignments { return slices.Concat(u.set, u.stamps) }
+
+// columnsRead names the columns whose stored values decide what is written.
+func (u *update) columnsRead() []string { return append(u.all().reads(), u.set.columns().Names()...) }
+
+// bind fits the assignments to the table, and works out how to judge a row.
+func (u *update) bind(ctx context.Context, run *apply.Run) (err error) {
+	t := run.Target
+	for _, as := range []assignments{u.set, u.stamps} {
+		if err := as.bind(t); err != nil {
+			return err
+		}
 	}
-	return checks, nil
+	if err := u.refuseColumns(run.Sliced()); err != nil {
+		return err
+	}
+	p, err := readPolicies(ctx, run, t.Table)
+	if err != nil {
+		return err
+	}
+	if masked := p.masked(t.Columns.Named(u.all().reads())); len(masked) > 0 {
+		return refusal.Errorf("an access policy can mask %s of %s, so the new values could be computed from masks; %s", masked, t, policyAdvice)
+	}
+	for _, as := range []assignments{u.set, u.stamps} {
+		if err := as.learnTypes(ctx, run.Session, t.SQL()); err != nil {
+			return err
+		}
+	}
+	return u.judge(len(p.masked(u.set.columns())) > 0)
 }
 
-func (a assignment) value() string { return cast(a.expression, a.Type, a.column.Type) }
+func (u *update) refuseColumns(sliced bool) error {
+	t := u.rows.target
+	for _, a := range u.all() {
+		switch {
+		case a.flag == "--stamp" && u.set.columns().Has(a.name):
+			return refusal.Errorf("column %s is in both --set and --stamp", a.column)
+		case sliced && u.rows.cut.columns.Has(a.name):
+			return refusal.Errorf("%s changes %s, on which the rows are sliced, so a row could move to a later slice and be updated twice; "+
+				"slice on other columns with --slice-by", a.flag, a.column)
+		case expr.Volatile(a.expression) && !expr.Unique(a.expression) && slices.Concat(t.Keys()...).Has(a.name):
+			return refusal.Errorf("the value for column %s differs each time it is computed, so it cannot be checked against the key that the column is part of", a.column)
+		}
+	}
+	return u.stamps.refuseStampedKeys(t.Keys()...)
+}
 
-// differs is true where a row lacks a new value. It is empty if a value is volatile: then all rows are written,
-// as comparing would draw another value than the one that is stored.
-func (u *update) differs() string {
-	if slices.ContainsFunc(u.set, func(a assignment) bool { return volatile(a.expression) }) {
+// judge writes every row if the stored values read as masks, or if a new value is volatile: comparing would draw
+// another value than the one that is stored.
+func (u *update) judge(masked bool) (err error) {
+	j := &u.judgement
+	if j.rules, err = u.set.rules(); err != nil {
+		return err
+	}
+	if !masked && !slices.ContainsFunc(u.set, func(a assignment) bool { return expr.Volatile(a.expression) }) {
+		var held []string
+		for _, a := range u.set {
+			held = append(held, expr.Same(a.column.SQL(), a.value(), a.column.Type))
+		}
+		j.unchanged = expr.Chain(held, "AND")
+	}
+	j.rulesIfWritten, err = u.stamps.rules()
+	return err
+}
+
+func (u *update) Decide(ctx context.Context, conn *vertica.Conn, s apply.Slice) (apply.Decision, error) {
+	d, written, err := u.rows.decide(ctx, conn, s, u.judgement)
+	if d.Rows.Updated = written; err != nil {
+		return d, err
+	}
+	for _, key := range u.rows.target.Keys() {
+		query := u.doubled(key, s, d.Bounds)
+		if written == 0 || query == "" {
+			continue
+		}
+		switch examples, err := expr.Examples(ctx, conn, key, query); {
+		case err != nil:
+			return d, refusal.Blame(fmt.Sprintf("checking the key (%s)", key), err)
+		case examples != "":
+			return d, doubles(u.rows.target, key, s.Of > 1, examples)
+		}
+	}
+	d.Touched = u.rows.touched(s, u.judgement, apply.Changed)
+	return d, nil
+}
+
+// doubled returns a query for the values of a key that two rows would have, at the end or between two slices. It is
+// empty if the update cannot cause that.
+func (u *update) doubled(key vertica.Columns, s apply.Slice, bounds expr.Bounds) string {
+	values := key.Each(func(c vertica.Column) string {
+		if value, set := u.set.valueOf(c); set {
+			return value
+		}
+		return c.SQL()
+	})
+	if !overlap(key, u.set.columns()) || slices.ContainsFunc(values, expr.Unique) {
 		return ""
 	}
-	var held []string
-	for _, a := range u.set {
-		held = append(held, same(a.column.SQL(), a.value(), a.column.Type))
-	}
-	return "NOT (" + strings.Join(held, " AND ") + ")"
+	names, table := numbered("vtm_value_", len(key)), u.rows.target.SQL()
+	written, slice := table+u.rows.written(s, bounds, u.judgement), apply.ByHash(u.rows.cut.values, s.Of)
+	// Each row holds its value. One that is written gives that up, and takes another.
+	return fmt.Sprintf(`SELECT /*+LABEL(vtm_other_key)*/ %[1]s FROM (
+SELECT %[2]s, 1 AS vtm_rows, 0 AS vtm_taken, CAST(NULL AS INT) AS vtm_in FROM %[3]s
+UNION ALL SELECT %[4]s, -1, 0, %[5]s FROM %[6]s
+UNION ALL SELECT %[7]s, 1, 1, %[5]s FROM %[6]s
+) moves WHERE %[8]s IS NOT NULL GROUP BY %[1]s
+HAVING MAX(vtm_taken) = 1 AND (SUM(vtm_rows) > 1 OR MIN(vtm_in) <> MAX(vtm_in)) ORDER BY %[1]s LIMIT %[9]d`, strings.Join(names, ", "),
+		aliased(key.Of(""), names), table, key.List(""), slice, written, strings.Join(values, ", "), strings.Join(names, " IS NOT NULL AND "), expr.MaxExamples)
 }
 
-func (u *update) count(ctx context.Context, p part) (journal.Rows, error) {
-	var rows journal.Rows
-	picked := u.target.SQL() + where(u.where, p.condition(u.key.Of("")))
-	checked := picked
-	if volatile(u.where) { // the UPDATE may pick any row
-		checked = u.target.SQL() + where(p.condition(u.key.Of("")))
-	}
-	if err := verify(ctx, u.conn, checked, u.checks); err != nil {
-		return rows, err
-	}
-	sql := "SELECT /*+LABEL(vtm_split)*/ COUNT(*), SUM(CASE WHEN " + cmp.Or(u.differs(), "TRUE") + " THEN 1 ELSE 0 END)\nFROM " + picked
-	err := u.conn.QueryRow(ctx, sql, &rows.Read, &rows.Updated)
-	rows.Unchanged = rows.Read - rows.Updated
-	return rows, blame("counting the rows", err)
-}
-
-func (u *update) describe(p part, rows journal.Rows) []string {
-	if rows.Updated == 0 {
+func (u *update) Steps(s apply.Slice, d apply.Decision) []apply.Step {
+	n := d.Rows.Updated
+	if n == 0 {
 		return nil
 	}
 	var set []string
-	for _, a := range u.set {
+	for _, a := range u.all() {
 		set = append(set, a.column.SQL()+" = "+a.value())
 	}
-	differs, condition := u.differs(), u.where
-	if differs != "" && condition != "" && !volatile(condition) && !hasSubquery(condition) {
-		// The server may test conditions in any order, and --where may be what keeps a / b from dividing by zero.
-		differs = "CASE WHEN " + condition + " THEN " + differs + " ELSE FALSE END"
-	}
-	return []string{fmt.Sprintf("UPDATE %s %s SET %s%s", hint("vtm_update", u.hasWOS, p.whole(rows.Updated)), u.target.SQL(),
-		strings.Join(set, ", "), where(condition, p.condition(u.key.Of("")), differs))}
-}
-
-// write takes the server's count as it comes: the user's SQL may read the clock, or tables that are not locked.
-func (u *update) write(ctx context.Context, p part, rows journal.Rows) (journal.Commit, error) {
-	for _, sql := range u.describe(p, rows) {
-		updated, err := u.conn.Exec(ctx, sql)
-		if err != nil {
-			return journal.Commit{}, blame("updating", err)
-		}
-		rows.Updated, rows.Read = updated, updated+rows.Unchanged
-	}
-	return journal.Commit{Rows: rows}, nil
+	return []apply.Step{{What: "updating", Want: n, SQL: fmt.Sprintf("UPDATE %s %s SET %s%s", expr.Hint("vtm_update", u.rows.hasWOS && s.Large(n)),
+		u.rows.target.SQL(), strings.Join(set, ", "), u.rows.written(s, d.Bounds, u.judgement))}}
 }

@@ -8,6 +8,7 @@ import (
 )
 
 func TestUpdate(t *testing.T) {
+	t.Parallel()
 	shared := newBench(t, prices[0], "CREATE TABLE $.picked (id INT)", insert("picked", "2")).withJournal()
 	for i, c := range []struct {
 		where   string
@@ -43,6 +44,7 @@ func TestUpdate(t *testing.T) {
 }
 
 func TestUpdateChecksValuesUnderTheLock(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, prices...)
 	writer := b.session("UPDATE $.t SET amount = 0.01 WHERE id = 1")
 	wait := background(func() (*Receipt, error) { return b.tryUpdate("", "amount = amount * 0.5") })
@@ -52,6 +54,7 @@ func TestUpdateChecksValuesUnderTheLock(t *testing.T) {
 }
 
 func TestTheLockNamesThePrivilegesThatItNeeds(t *testing.T) {
+	t.Parallel()
 	b := simBench(t, sim.Options{}, "CREATE TABLE t (v INT)", "INSERT INTO t VALUES (1)",
 		"CREATE USER etl", "GRANT USAGE ON SCHEMA vtm_test TO etl", "GRANT SELECT, UPDATE ON t TO etl")
 	b.cfg.User = "etl"

@@ -3,237 +3,250 @@ package merge
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vtm/vtm/journal"
-	"github.com/vtm/vtm/merge/check"
+	"github.com/vtm/vtm/merge/apply"
+	"github.com/vtm/vtm/merge/expr"
+	"github.com/vtm/vtm/merge/refusal"
+	"github.com/vtm/vtm/merge/stage"
 	"github.com/vtm/vtm/vertica"
 )
 
-// examples is how many keys a refusal names.
-const examples = 5
-
-// upsert is the change that `vtm merge` makes.
+// upsert is the change that `vtm merge` makes. Decide joins the winners to the target once, and keeps the result in
+// the delta: a temporary table with a verdict for each stored row that was matched, and the new version of each that
+// changed. All counts, and all that Steps writes, come from the winners and the delta.
 type upsert struct {
-	*run
-	src Source
-	sql *statements
-	// from is the source table or the query in brackets, and is empty for a file.
-	from  string
-	drain *drain
+	target       *vertica.Definition
+	partitioning vertica.Partitioning // only for a plan or a sliced run
+	source       *stage.Stage
+	rows         *stage.Layout
+	roles        roles
+	snapshot     *snapshot
+	drain        *stage.Drain
+	delta        string
+
+	useMerge    bool // false where UPDATE stands in for MERGE
+	underLock   bool // the source may read the target
+	masked      bool // a compared column reads as a mask, so no row can be shown to be unchanged
+	neverLoaded bool // the table has no projection yet
+	hasWOS      bool
+	planning    bool
 }
 
-func (u *upsert) validate() (err error) {
-	if err := u.src.validate(); err != nil || u.src.Query == "" {
-		return err
+// The verdicts beside those of package apply.
+const (
+	stale      = "stale"     // the stored row is newer
+	misordered = "unordered" // which is newer depends on how its text is read
+)
+
+// The other things that tally counts.
+const (
+	countRead     = "read"
+	countRepeated = "repeated"
+	countAbsent   = "absent" // rows that delete a key which the table lacks
+	countTwice    = "twice"  // keys of which the table holds several rows
+	countInScope  = "in scope"
+	countKeyless  = "keyless" // rows in scope with NULL in their key
+)
+
+func (u *upsert) Decide(ctx context.Context, conn *vertica.Conn, s apply.Slice) (d apply.Decision, err error) {
+	if u.underLock {
+		if err := u.source.Fill(ctx); err != nil {
+			return d, err
+		}
 	}
-	if u.src.Query, err = vertica.Fragment(u.src.Query); err != nil {
-		return refuse("--source-query: %w", err)
+	var keys int64
+	if keys, d.Bounds, err = expr.ReadBounds(ctx, conn, u.rows.Key, u.rows.Winners+expr.Where(u.inSlice(s, ""))); err != nil {
+		return d, err
+	}
+	for _, read := range u.reads(s, d.Bounds, keys) {
+		if _, err := conn.Exec(ctx, read.SQL); err != nil {
+			return d, refusal.Blame(read.What, err)
+		}
+	}
+	n, err := u.tally(ctx, conn, s)
+	if err != nil {
+		return d, err
+	}
+	d.Skipped, d.Rows = n[apply.Unchanged], journal.Rows{Read: n[countRead], Duplicates: n[countRepeated] + n[stale], Stale: n[stale],
+		Inserted: n[apply.New], Updated: n[apply.Changed], Unchanged: n[apply.Unchanged] + n[countAbsent], Deleted: n[apply.Deleted], Missing: n[apply.Missing]}
+	if u.drain != nil {
+		d.Drained = d.Rows.Read
+	}
+	if s.Starts() {
+		d.Rows.Rejected, d.Rows.Read = u.source.Rejected, d.Rows.Read+u.source.Rejected
+	}
+	if err := u.refuse(ctx, conn, s, n); err != nil || s.Purpose != apply.ToPlan {
+		return d, err
+	}
+	for _, read := range u.reads(s.First(), d.Bounds, keys) {
+		d.Reads = append(d.Reads, read.SQL)
+	}
+	d.Touched = u.touched(s)
+	d.Advice, err = u.advise(ctx, conn, n[apply.Changed]+n[apply.Unchanged])
+	return d, err
+}
+
+// tally counts the verdicts, and the other things that it names, from the temporary tables alone.
+func (u *upsert) tally(ctx context.Context, conn *vertica.Conn, s apply.Slice) (map[string]int64, error) {
+	winners, copies := u.rows.Winners+expr.Where(u.inSlice(s, "")), u.rows.Copies.SQL()
+	counts := []string{
+		fmt.Sprintf("SELECT /*+LABEL(vtm_count)*/ %s, COUNT(*) FROM %s GROUP BY 1", u.verdict().SQL(), u.delta),
+		fmt.Sprintf("SELECT '%s', COUNT(*) FROM %s", apply.New, u.newRows(s, "s")),
+		fmt.Sprintf("SELECT '%s', SUM(%s) FROM %s", countRead, copies, winners),
+		fmt.Sprintf("SELECT '%s', SUM(%s - 1) FROM %s", countRepeated, copies, winners),
+		fmt.Sprintf("SELECT '%s', COUNT(*) FROM (%s) held", countTwice, u.heldTwice()),
+	}
+	if deletes := u.rows.Deletes; deletes.Name != "" {
+		counts = append(counts, fmt.Sprintf("SELECT '%s', COUNT(*) FROM %s s%s", countAbsent, u.rows.Winners,
+			expr.Where(u.inSlice(s, "s."), "s."+deletes.SQL(), "NOT "+u.inDelta("s.", ""))))
+	}
+	if u.snapshot != nil {
+		counts = append(counts, u.snapshot.counts(u.rows.Key)...)
+	}
+	n := map[string]int64{}
+	err := conn.Query(ctx, strings.Join(counts, "\nUNION ALL "), func(r *vertica.Row) error {
+		var name string
+		var count int64
+		err := r.Scan(&name, &count)
+		n[name] = count
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("counting the rows: %w", err)
+	}
+	return n, nil
+}
+
+// heldTwice finds staged keys of which the target has several rows. The MERGE would fail on them, or fold them into one.
+func (u *upsert) heldTwice() string {
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s <> '%s' GROUP BY %[1]s HAVING COUNT(*) > 1", u.rows.Key.List(""), u.delta, u.verdict().SQL(), apply.Missing)
+}
+
+// refuse returns the first reason why the slice must not be written.
+func (u *upsert) refuse(ctx context.Context, conn *vertica.Conn, s apply.Slice, n map[string]int64) error {
+	var reason func(examples string) error
+	keys := u.keysWith(apply.Missing)
+	switch {
+	case n[countTwice] > 0:
+		keys, reason = u.heldTwice(), func(examples string) error {
+			return refusal.Errorf("%s holds more than one row for a key of the source; remove the extra rows first. For example: %s", u.target, examples)
+		}
+	case n[misordered] > 0:
+		keys, reason = u.keysWith(misordered), func(examples string) error { return stage.Misordered(stage.TextOf(u.rows.Guard), examples) }
+	case n[countKeyless] > 0:
+		return refusal.Errorf("--delete-missing cannot tell whether the source has the rows of %s with NULL in their key (%d); "+
+			"remove them first, or leave them out with --scope", u.target, n[countKeyless])
+	case u.snapshot != nil && !u.snapshot.limit.allows(n[apply.Missing], n[countInScope]):
+		reason = func(examples string) error {
+			return u.snapshot.tooMany(u.target, n[apply.Missing], n[countInScope], examples)
+		}
+	default:
+		return u.checkWritten(ctx, conn, s, n[apply.New], n[apply.Changed])
+	}
+	examples, err := expr.Examples(ctx, conn, u.rows.Key, fmt.Sprintf("%s ORDER BY %s LIMIT %d", keys, u.rows.Key.List(""), expr.MaxExamples))
+	if err != nil {
+		return fmt.Errorf("looking for examples: %w", err)
+	}
+	return reason(examples)
+}
+
+// checkWritten checks the rows that would be written: their missing columns, their stamps and their other keys.
+func (u *upsert) checkWritten(ctx context.Context, conn *vertica.Conn, s apply.Slice, inserted, updated int64) error {
+	if inserted > 0 {
+		if err := u.roles.cannotInsert(u.target, u.rows.Carried, inserted); err != nil {
+			return err
+		}
+	}
+	changed := u.rows.Winners + " s" + expr.Where(u.inDelta("s.", apply.Changed))
+	for _, group := range []struct {
+		count  int64
+		stamps assignments
+		rows   string
+	}{{inserted, u.roles.stamps, u.newRows(s, "s")}, {updated, u.roles.restamps(), changed}} {
+		rules, err := group.stamps.rules()
+		if err == nil && group.count > 0 {
+			err = expr.Verify(ctx, conn, group.rows, rules)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, key := range u.otherKeys() {
+		query := u.doubled(key, s, inserted > 0, updated > 0)
+		if query == "" {
+			continue
+		}
+		switch examples, err := expr.Examples(ctx, conn, key, query); {
+		case err != nil:
+			return fmt.Errorf("checking the key (%s): %w", key, err)
+		case examples != "":
+			return doubles(u.target, key, s.Of > 1, examples)
+		}
 	}
 	return nil
 }
 
-func (u *upsert) prepare(ctx context.Context, r *run) (identity []any, err error) {
-	u.run, r.sourceBytes = r, u.size
-	key, err := keyOf(u.target, u.opt.Key)
-	if err != nil {
-		return nil, err
+// Steps deletes first, so that a key which the server enforces is free before another row takes it.
+func (u *upsert) Steps(s apply.Slice, d apply.Decision) []apply.Step {
+	var steps []apply.Step
+	direct := func(rows int64) bool { return u.hasWOS && s.Large(rows) }
+	if n := d.Rows.Missing; n > 0 {
+		steps = append(steps, apply.Step{What: "deleting the missing rows", SQL: u.delete(apply.Missing, u.snapshot.pruning(), direct(n)), Want: n})
 	}
-	u.receipt.Key = key.Names()
-	if u.receipt.Obstacles = check.Obstacles(u.target, key); len(u.receipt.Obstacles) > 0 {
-		u.receipt.Plan = check.NotOptimized
-		if err := u.requireOptimized(); err != nil {
-			return nil, err
-		}
+	if n := d.Rows.Deleted; n > 0 {
+		steps = append(steps, apply.Step{What: "deleting rows", SQL: u.delete(apply.Deleted, d.Bounds.On(""), direct(n)), Want: n})
 	}
-	if u.opt.Execute {
-		u.sweep(ctx)
+	if n := d.Rows.Updated; n > 0 && u.useMerge {
+		steps = append(steps, apply.Step{What: "writing the changed rows", SQL: u.merge(direct(n)), Want: n})
+	} else if n > 0 {
+		steps = append(steps, apply.Step{What: "writing the changed rows", SQL: u.update(d.Bounds, direct(n)), Want: n})
 	}
-	u.enter("stage")
-	if u.src.File != nil {
-		err = u.stageFile(ctx, key)
-	} else {
-		err = u.stageSQL(ctx, key)
+	if n := d.Rows.Inserted; n > 0 {
+		steps = append(steps, apply.Step{What: "inserting the new rows", SQL: u.insert(s, direct(n)), Want: n})
 	}
-	if err != nil {
-		return nil, err
-	}
-	u.enter("plan")
-	if err := u.choosePlan(ctx); err != nil {
-		return nil, err
-	}
-	return u.identity(ctx)
-}
-
-// buildLayout decides the columns and the names of the staging tables.
-func (u *upsert) buildLayout(key, source vertica.Columns, isTable bool) error {
-	l, err := newLayout(u.target, key, source, u.src, isTable)
-	u.sql = &statements{layout: l, target: u.target, keepLast: u.src.KeepLast, hasWOS: u.hasWOS, useMerge: len(u.receipt.Obstacles) == 0,
-		raw: u.tempName("source"), winners: u.tempName("winners"), changed: u.tempName("changed")}
-	return err
-}
-
-func (u *upsert) choosePlan(ctx context.Context) (err error) {
-	if err := u.exec(ctx, u.sql.createChanged()); err != nil || !u.sql.useMerge {
-		return err
-	}
-	if u.receipt.Plan, u.receipt.Obstacles, err = check.Explain(ctx, u.conn, u.sql.replace(0)); err != nil {
-		return err
-	}
-	// Should EXPLAIN have locked anything, this lets go of it.
-	if err := u.exec(ctx, "ROLLBACK"); err != nil {
-		return err
-	}
-	// The MERGE is right under any plan, but its other plan is slower than UPDATE.
-	u.sql.useMerge = u.receipt.Plan != check.NotOptimized
-	return u.requireOptimized()
-}
-
-func (u *upsert) requireOptimized() error {
-	if !u.src.RequireOptimized || u.receipt.Plan == check.Optimized {
-		return nil
-	}
-	var reasons strings.Builder
-	for _, o := range u.receipt.Obstacles {
-		reasons.WriteString("\n  " + o.Reason)
-		if o.Mend != "" {
-			reasons.WriteString("\n    " + o.Mend)
-		}
-	}
-	return refuse("--require-optimized: %s cannot be shown to have the optimized plan:%s", u.target, reasons.String())
-}
-
-// identity makes a source the same source if it has the same rows, whatever a file is called and whatever their
-// order. A drain's rows change by nature, so there the table alone counts.
-func (u *upsert) identity(ctx context.Context) ([]any, error) {
-	typed := u.sql.carried.Each(func(c vertica.Column) string { return c.Name + " " + c.Type.SQL })
-	identity := []any{u.from, u.src.Drain, u.sql.key.Names(), typed, u.sql.order.Names(), u.src.KeepLast}
-	if u.receipt.RunID == "" || u.src.Drain { // without an id, nothing will compare it
-		return identity, nil
-	}
-	var keys, low, high int64
-	if err := u.conn.QueryRow(ctx, u.sql.digest(), &keys, &low, &high); err != nil {
-		return nil, fmt.Errorf("summing the source: %w", err)
-	}
-	return append(identity, keys, low, high), nil
-}
-
-// size counts text and binary values by their length, and others as eight bytes.
-func (u *upsert) size(ctx context.Context) (total int64, err error) {
-	cells := u.sql.carried.Each(func(c vertica.Column) string {
-		if c.Type.Kind == vertica.KindText || c.Type.Kind == vertica.KindBinary {
-			return "SUM(OCTET_LENGTH(" + c.SQL() + "))"
-		}
-		return "8 * COUNT(" + c.SQL() + ")"
-	})
-	sizes, dest := make([]int64, len(cells)), make([]any, len(cells))
-	for i := range sizes {
-		dest[i] = &sizes[i]
-	}
-	err = u.conn.QueryRow(ctx, "SELECT /*+LABEL(vtm_size)*/ "+strings.Join(cells, ", ")+" FROM "+u.sql.winners, dest...)
-	for _, size := range sizes {
-		total += size
-	}
-	return total, err
-}
-
-func (u *upsert) count(ctx context.Context, p part) (journal.Rows, error) {
-	var rows journal.Rows
-	var twice []string
-	err := u.conn.Query(ctx, u.sql.heldTwice(p), func(r *vertica.Row) error {
-		key, err := scanKey(r, u.sql.key)
-		twice = append(twice, key)
-		return err
-	})
-	if err != nil {
-		return rows, fmt.Errorf("looking for keys that %s holds twice: %w", u.target, err)
-	}
-	if len(twice) > 0 {
-		return rows, refuse("%s holds more than one row for a key of the source; remove the extra rows first. For example: %s",
-			u.target, strings.Join(twice, "; "))
-	}
-	err = u.conn.Query(ctx, u.sql.classify(p), func(r *vertica.Row) error {
-		var verdict string
-		var keys, read int64
-		err := r.Scan(&verdict, &keys, &read)
-		rows.Read += read
-		switch verdict {
-		case "new":
-			rows.Inserted = keys
-		case "changed":
-			rows.Updated = keys
-		case "unchanged":
-			rows.Unchanged = keys
-		}
-		return err
-	})
-	if err != nil {
-		return rows, fmt.Errorf("comparing with %s: %w", u.target, err)
-	}
-	rows.Duplicates = rows.Read - rows.Inserted - rows.Updated - rows.Unchanged
-	if rows.Inserted > 0 {
-		return rows, u.sql.cannotInsert(u.target, rows.Inserted)
-	}
-	return rows, nil
-}
-
-// scanKey reads a row that starts with a key's values, and returns them as text for a message.
-func scanKey(r *vertica.Row, key vertica.Columns, rest ...any) (string, error) {
-	values := make([]string, len(key))
-	dest := make([]any, len(key))
-	for i := range values {
-		dest[i] = &values[i]
-	}
-	err := r.Scan(append(dest, rest...)...)
-	for i, c := range key {
-		values[i] = c.Name + "=" + excerpt(values[i])
-	}
-	return strings.Join(values, ", "), err
-}
-
-// step is a statement, and the count that it must return.
-type step struct {
-	what, sql string
-	rows      int64
-}
-
-// steps leaves out what would write no row.
-func (u *upsert) steps(p part, rows journal.Rows) []step {
-	var steps []step
-	if n := rows.Updated; n > 0 {
-		steps = append(steps, step{"staging the changed rows", u.sql.widen(p, p.whole(n)), n}, step{"writing the changed rows", u.sql.replace(p.whole(n)), n})
-	}
-	if n := rows.Inserted; n > 0 {
-		steps = append(steps, step{"inserting the new rows", u.sql.insert(p, p.whole(n)), n})
+	if n := d.Drained; n > 0 {
+		steps = append(steps, u.rows.DrainSteps(*u.drain, s, n, direct(n))...)
 	}
 	return steps
 }
 
-func (u *upsert) describe(p part, rows journal.Rows) []string {
-	var sql []string
-	for _, s := range u.steps(p, rows) {
-		sql = append(sql, s.sql)
-	}
-	if u.drain != nil && rows.Read > 0 {
-		sql = append(sql, lockSQL(u.drain.table), u.drainSQL(p, rows.Read))
-	}
-	return sql
+func (u *upsert) delete(verdict, pruning string, direct bool) string {
+	return fmt.Sprintf("DELETE %s FROM %s%s", expr.Hint("vtm_delete", direct), u.target.SQL(), expr.Where(pruning, expr.In(u.rows.Key.Of(""), u.keysWith(verdict))))
 }
 
-func (u *upsert) write(ctx context.Context, p part, rows journal.Rows) (journal.Commit, error) {
-	done := journal.Commit{Rows: rows}
-	for _, s := range u.steps(p, rows) {
-		n, err := u.conn.Exec(ctx, s.sql)
-		if err != nil {
-			return done, fmt.Errorf("%s: %w", s.what, err)
-		}
-		if n != s.rows {
-			return done, fmt.Errorf("%s: the server counted %d rows where %d were due", s.what, n, s.rows)
-		}
+// merge meets the manual's conditions for the optimized plan: both clauses, no filter, and every column from the same
+// source value in each. No row reaches its INSERT. It takes no bounds, as a row outside them would be inserted.
+func (u *upsert) merge(direct bool) string {
+	all := u.target.Columns
+	return fmt.Sprintf(`MERGE %s INTO %s t
+USING (SELECT %s FROM %s WHERE %s = '%s') s ON %s
+WHEN MATCHED THEN UPDATE SET %s
+WHEN NOT MATCHED THEN INSERT (%[3]s) VALUES (%[9]s)`, expr.Hint("vtm_merge", direct), u.target.SQL(),
+		all.List(""), u.delta, u.verdict().SQL(), apply.Changed, expr.Match(u.rows.Key, "t.", "s."), setFromSource(all), all.List("s."))
+}
+
+func (u *upsert) update(bounds expr.Bounds, direct bool) string {
+	return fmt.Sprintf("UPDATE %s %s AS t SET %s\nFROM %s s%s", expr.Hint("vtm_update", direct), u.target.SQL(), setFromSource(u.roles.set()), u.delta,
+		expr.Where(expr.Match(u.rows.Key, "t.", "s."), fmt.Sprintf("s.%s = '%s'", u.verdict().SQL(), apply.Changed), bounds.On("t.")))
+}
+
+func setFromSource(columns vertica.Columns) string {
+	return strings.Join(columns.Each(func(c vertica.Column) string { return c.SQL() + " = s." + c.SQL() }), ", ")
+}
+
+// insert names only the columns that it has values for, so that the others get their defaults.
+func (u *upsert) insert(s apply.Slice, direct bool) string {
+	values := u.rows.Carried.Of("s.")
+	for _, a := range u.roles.stamps {
+		values = append(values, a.value())
 	}
-	if u.drain == nil || rows.Read == 0 {
-		return done, nil
+	sql := fmt.Sprintf("INSERT %s INTO %s (%s)\nSELECT %s\nFROM %s", expr.Hint("vtm_insert", direct), u.target.SQL(),
+		slices.Concat(u.rows.Carried, u.roles.stamps.columns()).List(""), strings.Join(values, ", "), u.newRows(s, "s"))
+	if u.neverLoaded { // creating the first projection may commit, and so let another writer in
+		sql += fmt.Sprintf("\n  AND NOT EXISTS (SELECT 1 FROM %s t WHERE %s)", u.target.SQL(), expr.Match(u.rows.Key, "t.", "s."))
 	}
-	done.Drained = rows.Read
-	return done, u.deleteRead(ctx, p, rows.Read)
+	return sql
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/vtm/vtm/vertica"
 )
 
+// DefaultContainerLimit is Vertica's default for ContainersPerProjectionLimit.
+const DefaultContainerLimit = 1024
+
 // Settings holds the server's parameters that bear on storage.
 type Settings struct {
 	// Limit is ContainersPerProjectionLimit: the lowest, if nodes differ.

@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
+	"text/template"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/common/promslog"
@@ -28,6 +30,9 @@ Exit codes: 0 done; 1 failed, nothing changed; 2 wrong usage or refused input, n
 type app struct {
 	cli      *kingpin.Application
 	commands map[string]func(context.Context) error
+	// These are by command, and most commands have neither.
+	headings     map[string]headings
+	onWrongUsage map[string]func(args []string) error
 
 	stdin          io.Reader
 	stdout, stderr io.Writer
@@ -42,6 +47,7 @@ type app struct {
 func newApp() *app {
 	a := &app{
 		cli: kingpin.New("vtm", about), commands: map[string]func(context.Context) error{},
+		headings: map[string]headings{}, onWrongUsage: map[string]func([]string) error{},
 		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,
 	}
 	// A release build sets the version. `go install` leaves it in the module's record.
@@ -50,17 +56,13 @@ func newApp() *app {
 	}
 	// An argument that starts with @ is text, not a file of arguments.
 	kingpin.EnableFileExpansion = false
-	a.cli.Version(version.Print("vtm")).UsageWriter(a.stdout).UsageTemplate(usageTemplate).HelpFlag.Short('h')
+	a.cli.Version(version.Print("vtm")).UsageWriter(a.stdout).UsageTemplate(usageTemplate).UsageFuncs(template.FuncMap{"sections": a.sections}).HelpFlag.Short('h')
 	a.cli.Flag("config.file", "YAML configuration file.").PlaceHolder("PATH").StringVar(&a.configFile)
 	a.cli.Flag("target", "Which of the configuration's named clusters to use.").PlaceHolder("NAME").StringVar(&a.targetName)
 	a.cli.Flag("output", "Format of the result: text or json.").Default("text").EnumVar(&a.output, "text", "json")
 	promslogflag.AddFlags(a.cli, &a.logConfig)
 	return a
 }
-
-// usageTemplate is kingpin's, with each command's examples at the end of its help.
-var usageTemplate = kingpin.DefaultUsageTemplate +
-	"{{with .Context.SelectedCommand}}{{if .HelpLong}}{{.HelpLong}}\n{{end}}{{end}}"
 
 // command adds a command. Each example is a line or more of shell.
 func (a *app) command(name, help string, run func(context.Context) error, examples ...string) *kingpin.CmdClause {
@@ -84,7 +86,7 @@ func (a *app) run(ctx context.Context, typed []string) error {
 	}
 	name, err := a.cli.Parse(args)
 	if err != nil {
-		return refusef("%w; see --help", err)
+		return errors.Join(refusef("%w; see --help", err), a.recordWrongUsage(args))
 	}
 	a.openLog()
 	if execute := a.cli.GetCommand(name).GetFlag("execute"); execute != nil {
@@ -93,6 +95,15 @@ func (a *app) run(ctx context.Context, typed []string) error {
 	ctx, stop := stopOnSignal(ctx, name == "serve")
 	defer stop()
 	return a.commands[name](ctx)
+}
+
+// recordWrongUsage tells the command, if the arguments got as far as naming one, that it will not run.
+func (a *app) recordWrongUsage(args []string) error {
+	parsed, _ := a.cli.ParseContext(args)
+	if parsed == nil || parsed.SelectedCommand == nil || a.onWrongUsage[parsed.SelectedCommand.FullCommand()] == nil {
+		return nil
+	}
+	return a.onWrongUsage[parsed.SelectedCommand.FullCommand()](args)
 }
 
 func asksAboutVTM(args []string) bool {
@@ -138,9 +149,12 @@ func (a *app) config() (*config.Config, error) {
 
 // target returns the configuration, and the cluster that the command is for.
 func (a *app) target() (*config.Config, vertica.Config, error) {
-	cfg, err := a.config()
+	return a.targetOf(config.LoadWithoutCollectors(a.configFile, os.Getenv))
+}
+
+func (a *app) targetOf(cfg *config.Config, err error) (*config.Config, vertica.Config, error) {
 	if err != nil {
-		return nil, vertica.Config{}, err
+		return nil, vertica.Config{}, withCode(exitRefused, err)
 	}
 	connection, err := cfg.Target(a.targetName)
 	return cfg, connection, withCode(exitRefused, err)

@@ -79,7 +79,7 @@ type checkQuery struct {
 }
 
 func runCheck(ctx context.Context, a *app, polling *pollFlags) error {
-	cfg, connection, err := a.target()
+	cfg, connection, err := a.targetOf(a.config())
 	if err != nil {
 		return err
 	}

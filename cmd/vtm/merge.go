@@ -3,49 +3,83 @@ package main
 import (
 	"context"
 	"strconv"
+	"strings"
 
 	"github.com/vtm/vtm/merge"
+	"github.com/vtm/vtm/merge/stage"
 	"github.com/vtm/vtm/vertica"
 )
 
-func addMerge(a *app) {
-	var flags changeFlags
+var mergeKind = changeKind{
+	name: "merge", help: "Upsert a file, a table or a query into a table, writing only the rows that changed.", define: defineMerge,
+	examples: []string{
+		"vtm merge public.price --file price.csv",
+		"vtm merge price --file price.csv.gz --keep-last --execute",
+		`vtm merge orders --file feed.csv --latest-by lsn --delete-when "op = 'D'" --execute`,
+		`vtm merge sales --source-table stage.sales --delete-missing --scope "day = '2026-03-30'" --execute`,
+		"vtm merge price --source-table stage.price --latest-by epoch,id --drain --execute",
+		"vtm merge price --file big.csv.gz --streams 4 --slices 16 --then auto --execute",
+	},
+}
+
+// filesHeading stands above the flags that mean nothing without --file.
+const filesHeading = "Reading files"
+
+func defineMerge(c *change) {
 	var src merge.Source
 	var path string
-	cmd := a.command("merge", "Upsert a file, a table or a query into a table, writing only the rows that changed.",
-		func(ctx context.Context) error {
-			return flags.run(ctx, a, "merge", func(cfg vertica.Config, opt merge.Options) (*merge.Receipt, error) {
-				if src.Streams < 1 {
-					return nil, refusef("--streams must be from 1 to %d", merge.MaxStreams)
-				}
-				if path != "" {
-					file, err := a.openInput(ctx, path)
-					if err != nil {
-						return nil, err
-					}
-					defer file.Close()
-					src.File = file
-				}
-				return merge.Merge(ctx, cfg, opt, src)
-			})
-		},
-		"vtm merge public.price --file price.csv",
-		"zcat price.csv.gz | vtm merge price --file - --keep-last --execute",
-		"vtm merge price --source-table stage.price --latest-by epoch,id --drain --execute",
-		"vtm merge price --file big.csv.gz --streams 4 --slices 16 --then auto --execute")
-
+	cmd := c.cmd
 	cmd.Flag("file", "Delimited text, plain or gzip; - is stdin.").PlaceHolder("PATH").StringVar(&path)
 	cmd.Flag("source-table", "A table or view to merge.").PlaceHolder("NAME").StringVar(&src.Table)
 	cmd.Flag("source-query", "A query to merge.").PlaceHolder("SQL").StringVar(&src.Query)
-	flags.add(cmd, "The columns that identify a row. The default is the primary key, or else the only unique constraint.")
-	cmd.Flag("latest-by", "Of the rows that share a key, the one with the greatest of these columns wins.").
-		PlaceHolder("COLUMNS").SetValue((*nameList)(&src.LatestBy))
-	cmd.Flag("keep-last", "Of the rows that share a key, the last in the file wins.").BoolVar(&src.KeepLast)
+	c.columns("key", "The columns that identify a row. The default is the primary key, or else the only unique constraint.", &c.opt.Key)
+	c.columns("latest-by", "Of the rows that share a key, the one with the greatest of these columns wins.", &src.LatestBy)
+
+	c.heading("Columns")
+	c.columns("ignore-columns", "Source columns to leave out; in a file, also positions such as #3.", &src.Format.Ignore)
+	cmd.Flag("map", "Load a source column into a column of another name. Repeatable.").PlaceHolder("SOURCE=column").StringsVar(&src.Format.Map)
+	c.columns("ignore-changes", "Written with a new or changed row, but never what makes a row changed, such as updated_at.", &src.IgnoreChanges)
+	c.columns("insert-only", "Written with a new row only, such as created_at.", &src.InsertOnly)
+	c.stamps(&src.Stamps)
 	cmd.Flag("require-optimized", "Refuse if the MERGE would not get the optimized plan.").BoolVar(&src.RequireOptimized)
+
+	c.heading("Deleting")
+	c.text("delete-when", "CONDITION", "A source row that meets it, and wins its key, deletes that key.", &src.DeleteWhen)
+	cmd.Flag("delete-missing", "The source is a snapshot: delete the rows whose key it lacks.").BoolVar(&src.DeleteMissing)
+	c.text("scope", "CONDITION", "The rows of the table that --delete-missing may delete. The default is all.", &src.Scope)
+	c.text("max-delete", "N|P%", "The most that --delete-missing may delete. The default is 10% of the rows in scope.", &src.MaxDelete)
 	cmd.Flag("drain", "Delete the rows that were read from --source-table, in the same transaction.").BoolVar(&src.Drain)
-	cmd.Flag("streams", "Load the file over this many connections, at most "+strconv.Itoa(merge.MaxStreams)+".").Default("1").IntVar(&src.Streams)
+
+	c.heading(filesHeading)
+	cmd.Flag("keep-last", "Of the rows that share a key, the last in the file wins.").BoolVar(&src.KeepLast)
+	addInputFlags(cmd, &src.Format)
+	cmd.Flag("streams", "Load the file over this many connections, at most "+strconv.Itoa(stage.MaxStreams)+".").Default("1").IntVar(&src.Streams)
 	cmd.Flag("staging-schema", "Where --streams creates its staging table. The default is the target's schema.").
 		PlaceHolder("NAME").StringVar(&src.StagingSchema)
 
-	addInputFlags(cmd, &src.Format)
+	c.validate = func() error {
+		if src.Streams < 1 {
+			return refusef("--streams must be from 1 to %d", stage.MaxStreams)
+		}
+		unopened := src
+		if path != "" {
+			unopened.File = strings.NewReader("")
+		}
+		return unopened.Validate()
+	}
+	c.make = func(ctx context.Context, a *app, cfg vertica.Config, opt merge.Options) (*merge.Receipt, error) {
+		if path != "" {
+			file, err := a.openInput(ctx, path)
+			if err != nil {
+				return nil, err
+			}
+			defer file.Close()
+			src.File = file
+		}
+		return merge.Merge(ctx, cfg, opt, src)
+	}
+}
+
+func (c *change) stamps(value *[]string) {
+	c.cmd.Flag("stamp", "'column = expression', set on each row that is written and never compared. Repeatable.").PlaceHolder("ASSIGNMENT").StringsVar(value)
 }

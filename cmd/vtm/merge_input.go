@@ -12,9 +12,6 @@ import (
 
 // addInputFlags adds the flags that say how to read a file.
 func addInputFlags(cmd *kingpin.CmdClause, format *input.Options) {
-	cmd.Flag("ignore-columns", "Source columns to leave out; in a file, also positions such as #3.").
-		PlaceHolder("COLUMNS").SetValue((*nameList)(&format.Ignore))
-	cmd.Flag("map", "Load a source column into a column of another name. Repeatable.").PlaceHolder("SOURCE=column").StringsVar(&format.Map)
 	cmd.Flag("columns", "The fields of a file that has no header.").PlaceHolder("COLUMNS").SetValue((*nameList)(&format.Columns))
 	cmd.Flag("delimiter", "The file's separator. The header settles comma, semicolon, tab and bar.").PlaceHolder("CHAR").StringVar(&format.Delimiter)
 	cmd.Flag("trim", "Drop the spaces around text that is not in quotes, as in `1, Ann`.").BoolVar(&format.Trim)

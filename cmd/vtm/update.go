@@ -7,23 +7,29 @@ import (
 	"github.com/vtm/vtm/vertica"
 )
 
-func addUpdate(a *app) {
-	var flags changeFlags
-	var set []string
-	var where string
-	var whereGiven bool
-	cmd := a.command("update", "Change rows in place, skipping those that already hold the new value.",
-		func(ctx context.Context) error {
-			if whereGiven && where == "" { // as from a shell variable that is not set
-				return refusef("--where is empty; to update every row, leave it out")
-			}
-			return flags.run(ctx, a, "update", func(cfg vertica.Config, opt merge.Options) (*merge.Receipt, error) {
-				return merge.Update(ctx, cfg, opt, set, where)
-			})
-		},
+var updateKind = changeKind{
+	name: "update", help: "Change rows in place, skipping those that already hold the new value.", define: defineUpdate,
+	examples: []string{
 		`vtm update price --set 'amount = ROUND(amount * 1.1, 2)' --where "region = 'eu'"`,
-		"vtm update events --set 'version = version + 1' --slices 64 --run-id bump-7 --execute")
-	cmd.Flag("set", "'column = expression'. May be repeated.").PlaceHolder("ASSIGNMENT").StringsVar(&set)
-	cmd.Flag("where", "The rows to change. The default is all.").PlaceHolder("CONDITION").IsSetByUser(&whereGiven).StringVar(&where)
-	flags.add(cmd, "The columns whose hash cuts the slices. The default is the primary key, or else the only unique constraint.")
+		"vtm update events --set 'version = version + 1' --slices 64 --run-id bump-7 --execute",
+	},
+}
+
+func defineUpdate(c *change) {
+	var a merge.Assignments
+	c.cmd.Flag("set", "'column = expression'. Repeatable.").PlaceHolder("ASSIGNMENT").StringsVar(&a.Set)
+	c.text("where", "CONDITION", "The rows to change. The default is all.", &a.Where)
+	c.stamps(&a.Stamps)
+	c.slicing(&a.SliceBy)
+	c.validate = func() error { return a.Validate(c.opt) }
+	c.make = func(ctx context.Context, _ *app, cfg vertica.Config, opt merge.Options) (*merge.Receipt, error) {
+		return merge.Update(ctx, cfg, opt, a)
+	}
+}
+
+// slicing defines the flags that say how an update or a delete is cut into slices.
+func (c *change) slicing(sliceBy *[]string) {
+	c.heading("What --slices cuts by")
+	c.columns("key", "The columns that identify a row. The default is the primary key, or else the only unique constraint.", &c.opt.Key)
+	c.columns("slice-by", "Columns whose values repeat, or the word partition. It is your word that nobody changes them during the run.", sliceBy)
 }

@@ -12,14 +12,11 @@ import (
 // Rejections are counted since the node started, so only recent ones are a cause.
 const recentRejection = time.Hour
 
-// defaultContainerLimit is Vertica's default for ContainersPerProjectionLimit.
-const defaultContainerLimit = 1024
-
 // NearPushback says why a table is too near to ROS pushback to take more loads now, or is empty. That is the level
 // at which its finding is critical. Settings is nil if the account may not read them.
 func (t Thresholds) NearPushback(table *storage.Table, settings *storage.Settings) string {
 	if settings == nil {
-		settings = &storage.Settings{Limit: defaultContainerLimit}
+		settings = &storage.Settings{Limit: storage.DefaultContainerLimit}
 	}
 	share := settings.Pushback(table.Load())
 	if share < t.PushbackCritical {

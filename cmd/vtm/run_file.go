@@ -1,0 +1,255 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kingpin/v2"
+	"gopkg.in/yaml.v3"
+
+	"github.com/vtm/vtm/internal/yamlfile"
+)
+
+// job is an entry of a job file: a change, whose flags are the entry's keys.
+type job struct {
+	name   string
+	line   int
+	change *change
+	after  []*job
+	// given holds the values of each flag, as they were written, and paths those that name files, from the working directory.
+	given, paths map[string][]string
+}
+
+// entry is a key of a YAML mapping, and its value.
+type entry struct{ key, value *yaml.Node }
+
+func (e entry) errorf(format string, args ...any) error {
+	return fmt.Errorf("line %d: %s", e.key.Line, fmt.Sprintf(format, args...))
+}
+
+// wholeRunFlags are a change's flags that `vtm run` has itself, or has no use for.
+var wholeRunFlags = []string{"execute", "run-id", "show-sql"}
+
+// readJobs reads a job file, and checks all that it can without a server.
+func readJobs(path string) ([]*job, error) {
+	var file struct {
+		Defaults yaml.Node   `yaml:"defaults"`
+		Jobs     []yaml.Node `yaml:"jobs"`
+	}
+	if err := yamlfile.Read(path, &file); err != nil {
+		return nil, err
+	}
+	jobs, err := parseJobs(&file.Defaults, file.Jobs, filepath.Dir(path))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return jobs, nil
+}
+
+func parseJobs(defaultsNode *yaml.Node, nodes []yaml.Node, dir string) (jobs []*job, err error) {
+	defaults, err := entriesOf(defaultsNode)
+	if err != nil {
+		return nil, err
+	}
+	var known []*kingpin.FlagModel
+	for _, kind := range changeKinds {
+		known = append(known, kind.on(kingpin.New("vtm", "").Command(kind.name, "")).cmd.Model().Flags...)
+	}
+	for _, e := range defaults {
+		if _, err := flagOf(e, known); err != nil {
+			return nil, err
+		}
+	}
+	if len(nodes) == 0 {
+		return nil, fmt.Errorf("the file has no jobs; list them under the key jobs")
+	}
+	for i := range nodes {
+		j, err := parseJob(&nodes[i], defaults, jobs, dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, flag := range []string{"metrics-file", "rejects"} {
+			if at := slices.IndexFunc(jobs, func(other *job) bool { return len(j.paths[flag]) > 0 && slices.Equal(other.paths[flag], j.paths[flag]) }); at >= 0 {
+				return nil, fmt.Errorf("line %d: the job would overwrite the %s of the job on line %d; give each its own", j.line, flag, jobs[at].line)
+			}
+		}
+		jobs = append(jobs, j)
+	}
+	return jobs, nil
+}
+
+// entriesOf reads a mapping by the text of its keys, as the flag --null is not YAML's null.
+func entriesOf(node *yaml.Node) (entries []entry, err error) {
+	if node = followed(node); node.IsZero() || node.Tag == "!!null" {
+		return nil, nil
+	}
+	if node.Kind != yaml.MappingNode {
+		return nil, fmt.Errorf("line %d: expected keys and values, such as merge: public.price", node.Line)
+	}
+	var inherited []entry
+	for pair := range slices.Chunk(node.Content, 2) {
+		e := entry{pair[0], followed(pair[1])}
+		switch {
+		case e.key.Value == "<<":
+			if inherited, err = entriesOf(e.value); err != nil {
+				return nil, err
+			}
+		case hasKey(entries, e.key.Value):
+			return nil, e.errorf("key %q is given twice; a repeatable flag takes a list, such as [a, b]", e.key.Value)
+		default:
+			entries = append(entries, e)
+		}
+	}
+	return over(entries, inherited), nil
+}
+
+func followed(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func hasKey(entries []entry, key string) bool {
+	return slices.ContainsFunc(entries, func(e entry) bool { return e.key.Value == key })
+}
+
+// over returns own, and those of the others whose keys it lacks.
+func over(own, others []entry) []entry {
+	return slices.Concat(own, slices.DeleteFunc(slices.Clone(others), func(e entry) bool { return hasKey(own, e.key.Value) }))
+}
+
+// parseJob gives the entry to a parser of its own, so that a key means just what its flag does.
+func parseJob(node *yaml.Node, defaults []entry, earlier []*job, dir string) (*job, error) {
+	entries, err := entriesOf(node)
+	if err != nil {
+		return nil, err
+	}
+	kinds := slices.DeleteFunc(slices.Clone(changeKinds), func(k changeKind) bool { return !hasKey(entries, k.name) })
+	if len(kinds) != 1 {
+		return nil, fmt.Errorf("line %d: a job needs exactly one of the keys merge, update and delete, in lower case, with the table as its value", node.Line)
+	}
+	kind, parser := kinds[0], kingpin.New("vtm", "")
+	j := &job{line: node.Line, change: kind.on(parser.Command(kind.name, "")), given: map[string][]string{}, paths: map[string][]string{}}
+	args := []string{kind.name}
+	for _, e := range over(entries, j.applicable(defaults, hasKey(entries, "file"))) {
+		var more []string
+		switch e.key.Value {
+		case kind.name, "name":
+			j.given[e.key.Value], err = e.texts(false)
+		case "after":
+			j.after, err = e.jobsAmong(earlier)
+		default:
+			more, err = j.arguments(e, dir)
+		}
+		if args = append(args, more...); err != nil {
+			return nil, err
+		}
+	}
+	j.name = slices.Concat(j.given["name"], j.given[kind.name])[0]
+	if j.given["name"] != nil && slices.ContainsFunc(earlier, func(other *job) bool { return strings.EqualFold(other.name, j.name) }) {
+		return nil, fmt.Errorf("line %d: an earlier job is called %q too", j.line, j.name)
+	}
+	if _, err = parser.Parse(append(args, "--", j.given[kind.name][0])); err == nil {
+		err = j.change.check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("line %d: job %s: %w", j.line, j.name, err)
+	}
+	return j, nil
+}
+
+// applicable returns the defaults that the job's command has a use for.
+func (j *job) applicable(defaults []entry, readsFiles bool) (kept []entry) {
+	for _, s := range j.change.headings.over(j.change.cmd.Model().Flags) {
+		for _, e := range defaults {
+			if (readsFiles || s.Title != filesHeading) && slices.ContainsFunc(s.Flags, func(f *kingpin.FlagModel) bool { return f.Name == e.key.Value }) {
+				kept = append(kept, e)
+			}
+		}
+	}
+	return kept
+}
+
+func flagOf(e entry, flags []*kingpin.FlagModel) (*kingpin.FlagModel, error) {
+	key := e.key.Value
+	plain := strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(strings.TrimLeft(key, "-")))
+	switch i := slices.IndexFunc(flags, func(f *kingpin.FlagModel) bool { return f.Name == plain }); {
+	case i < 0:
+		return nil, e.errorf("unknown key %q; a job's keys are name, after, and the flags in the --help of its command", key)
+	case slices.Contains(wholeRunFlags, plain):
+		return nil, e.errorf("%s is not a key of a job; --execute and --run-id are flags of vtm run itself", key)
+	case plain != key:
+		return nil, e.errorf("unknown key %q; did you mean %s?", key, plain)
+	default:
+		return flags[i], nil
+	}
+}
+
+// arguments writes an entry as flags.
+func (j *job) arguments(e entry, dir string) (args []string, err error) {
+	flag, err := flagOf(e, j.change.cmd.Model().Flags)
+	if err != nil {
+		return nil, err
+	}
+	if flag.IsBoolFlag() {
+		var on bool
+		if e.value.Tag == "!!null" || e.value.Decode(&on) != nil {
+			return nil, e.errorf("%s takes true or false", flag.Name)
+		}
+		return map[bool][]string{true: {"--" + flag.Name}}[on], nil
+	}
+	repeatable, _ := flag.Value.(interface{ IsCumulative() bool })
+	values, err := e.texts(flag.Name == "then" || repeatable != nil && repeatable.IsCumulative())
+	if j.given[flag.Name] = values; flag.Name == "then" && len(values) > 0 {
+		values = []string{strings.Join(values, ",")}
+	}
+	for _, value := range values {
+		if flag.PlaceHolder == "PATH" {
+			if value == "-" {
+				return nil, e.errorf("a job cannot read stdin")
+			}
+			if !filepath.IsAbs(value) {
+				value = filepath.Join(dir, value)
+			}
+			j.paths[flag.Name] = append(j.paths[flag.Name], value)
+		}
+		args = append(args, "--"+flag.Name+"="+value)
+	}
+	return args, err
+}
+
+// texts returns the value, or those of a list, as they were typed.
+func (e entry) texts(listAllowed bool) (texts []string, err error) {
+	nodes, key := []*yaml.Node{e.value}, e.key.Value
+	if e.value.Kind == yaml.SequenceNode && listAllowed {
+		nodes = e.value.Content
+	}
+	for _, node := range nodes {
+		switch node = followed(node); {
+		case node.Kind != yaml.ScalarNode && listAllowed:
+			return nil, e.errorf("%s takes text, or a list of texts; put quotes around one that holds a colon", key)
+		case node.Kind != yaml.ScalarNode:
+			return nil, e.errorf("%s takes one value; put quotes around it if it holds a colon or starts with a bracket", key)
+		case node.Tag == "!!null" && (key != "null" || node.Value == ""):
+			return nil, e.errorf("%s has no value; put quotes around one that starts with #", key)
+		}
+		texts = append(texts, node.Value)
+	}
+	return texts, nil
+}
+
+// jobsAmong returns the jobs that `after` names. A table stands for all earlier jobs on it that have no name.
+func (e entry) jobsAmong(earlier []*job) (found []*job, err error) {
+	names, err := e.texts(true)
+	for _, name := range names {
+		named := slices.DeleteFunc(slices.Clone(earlier), func(j *job) bool { return !strings.EqualFold(j.name, name) })
+		if len(named) == 0 {
+			return nil, e.errorf("after names %q, and no earlier job has that name; a job without the key name is called as its table is written", name)
+		}
+		found = append(found, named...)
+	}
+	return found, err
+}

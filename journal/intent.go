@@ -1,0 +1,36 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/vtm/vtm/vertica"
+)
+
+// Intent says that an attempt was about to make a call that commits by itself.
+type Intent struct {
+	Fingerprint string
+	Rows        int64 // that the call was to remove
+	Epoch       int64 // in which the intent was committed
+}
+
+// RecordIntent appends an intent, and commits. It needs format 2.
+func (l *Log) RecordIntent(ctx context.Context, conn *vertica.Conn, run Run, rows int64) error {
+	r := run.row("intent")
+	r.number("intended_rows", rows)
+	return l.record(ctx, conn, r)
+}
+
+// EarlierIntent returns the first intent that another attempt at the run recorded while there were rows to remove.
+// It is zero if there is none.
+func (l *Log) EarlierIntent(ctx context.Context, conn *vertica.Conn, run Run) (Intent, error) {
+	var i Intent
+	err := conn.QueryRow(ctx, fmt.Sprintf(`SELECT /*+LABEL(vtm_journal_intent)*/ fingerprint, intended_rows, epoch FROM %s
+WHERE event_name = 'intent' AND intended_rows > 0 AND run_id = %s AND attempt_id <> %s ORDER BY epoch LIMIT 1`,
+		l.table(), vertica.QuoteLiteral(run.ID), vertica.QuoteLiteral(run.Attempt)), &i.Fingerprint, &i.Rows, &i.Epoch)
+	if err != nil && !errors.Is(err, vertica.ErrNoRows) {
+		return i, l.explain("read", err)
+	}
+	return i, nil
+}

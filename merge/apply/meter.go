@@ -1,0 +1,77 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/vertica"
+)
+
+// meter measures a table before and after. A run goes on without it, and then has no cost rather than a wrong one.
+type meter struct {
+	table  vertica.Table
+	before *storage.Measurement
+	err    error
+}
+
+func (m *meter) start(ctx context.Context, conn *vertica.Conn) {
+	m.before, m.err = storage.Measure(ctx, conn, m.table.ID)
+}
+
+// stop returns what happened to the table since start. touched says that the run has changed some of its rows.
+func (m *meter) stop(ctx context.Context, conn *vertica.Conn, touched bool) (storage.Cost, error) {
+	if m.err != nil {
+		return storage.Cost{}, m.err
+	}
+	after, err := storage.Measure(ctx, conn, m.table.ID)
+	if err != nil {
+		return storage.Cost{}, err
+	}
+	between := storage.Between(m.before, after)
+	switch {
+	case !between.Comparable:
+		err = errors.New("a node came or went during the run")
+	case touched && m.before.Table.Bytes+after.Table.Bytes == 0:
+		err = errors.New("the system tables show this account none of the table's storage; SYSMONITOR would")
+	}
+	return between, err
+}
+
+func (r *Run) measure(ctx context.Context) {
+	receipt, conn := r.Receipt, r.Session.Conn
+	written, removed := receipt.Rows.Written(), receipt.Rows.Removed()
+	switch between, err := r.meter.stop(ctx, conn, written+removed > 0); {
+	case err != nil:
+		receipt.CostAbsent = err.Error()
+	case receipt.Partitions != nil:
+		receipt.Cost = &Cost{FreedBytes: max(0, -between.Net.Bytes)}
+		receipt.OtherWork = between.Loaded+between.Rewritten > 0 || between.NetRows != nil && between.NetRows.Live != -removed
+	default:
+		receipt.Cost = &Cost{
+			WrittenBytes: between.Loaded, WOSBytes: max(0, between.Net.WOSBytes), ContainersAdded: between.LoadedContainers,
+			DeleteVectorsAdded: max(0, between.Net.Vectors), DeletedRows: removed, RewriteDebtBytes: max(0, between.Net.RewriteDebt),
+			AvoidedBytes: bytesOf(r.meter.before.Table, r.skipped),
+		}
+		net := between.NetRows
+		receipt.OtherWork = between.Rewritten+between.MovedRows+between.PurgedRows > 0 || net != nil && (net.Live != written-removed || net.Deleted != removed)
+	}
+	if d := receipt.Drained; d != nil {
+		between, err := r.stageMeter.stop(ctx, conn, d.Rows > 0)
+		if err != nil {
+			r.Tracker.Warn("what the deletes cost %s was not measured: %v", d.Table, err)
+			return
+		}
+		// A DELETE adds no container. Those are the appenders'.
+		d.Cost = &Cost{DeleteVectorsAdded: max(0, between.Net.Vectors), DeletedRows: d.Rows, RewriteDebtBytes: max(0, between.Net.RewriteDebt)}
+	}
+}
+
+// bytesOf estimates what so many rows take in all copies of a table, if they are as large as the stored ones.
+func bytesOf(t *storage.Table, rows int64) int64 {
+	if t == nil || t.Rows == nil || t.Rows.Live == 0 {
+		return 0
+	}
+	return int64(math.Round(float64(t.Bytes) * float64(rows) / float64(t.Rows.Live+t.Rows.Deleted)))
+}

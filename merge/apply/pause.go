@@ -1,0 +1,88 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/vtm/vtm/internal/clock"
+	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/tm/diagnose"
+	"github.com/vtm/vtm/vertica"
+)
+
+// thresholds holds the one level at which a table is too near to pushback to take more.
+var thresholds = diagnose.DefaultThresholds()
+
+// readSettings falls back on Vertica's default limit for an account that may not read the real one.
+func readSettings(ctx context.Context, conn *vertica.Conn) storage.Settings {
+	settings, err := storage.ReadSettings(ctx, conn)
+	if err != nil {
+		settings.Limit = storage.DefaultContainerLimit
+	}
+	return settings
+}
+
+// pauseReason says why a slice should not start now, or returns "".
+func pauseReason(s *storage.Snapshot, settings storage.Settings) string {
+	if down := s.Cluster.Missing(); len(down) > 0 {
+		return "a node is down: " + strings.Join(down, ", ")
+	}
+	for i := range s.Tables {
+		if reason := thresholds.NearPushback(&s.Tables[i], &settings); reason != "" {
+			return reason
+		}
+	}
+	return ""
+}
+
+// health watches the database before each slice.
+type health struct {
+	tables   []int64 // all that a slice writes to
+	maxPause time.Duration
+	tracker  *Tracker
+
+	settings storage.Settings
+	warned   bool
+}
+
+// await returns once the next slice may start, and fails if that takes longer than maxPause.
+func (h *health) await(ctx context.Context, conn *vertica.Conn) error {
+	h.tracker.Enter("pause")
+	reason, err := h.look(ctx, conn)
+	if reason != "" {
+		h.tracker.Notify(fmt.Sprintf("pausing for up to %s: %s", h.maxPause, reason))
+	}
+	deadline := time.Now().Add(h.maxPause)
+	for wait := 100 * time.Millisecond; reason != ""; wait = min(2*wait, 10*time.Second) {
+		if !time.Now().Before(deadline) {
+			return fmt.Errorf("%s, still after --max-pause (%s)", reason, h.maxPause)
+		}
+		if err := clock.Sleep(ctx, min(wait, time.Until(deadline))); err != nil {
+			return err
+		}
+		reason, err = h.look(ctx, conn)
+	}
+	return err
+}
+
+func (h *health) look(ctx context.Context, conn *vertica.Conn) (reason string, err error) {
+	if h.settings.Limit == 0 {
+		h.settings = readSettings(ctx, conn)
+	}
+	s, err := storage.Read(ctx, conn, h.tables...)
+	switch {
+	case err == nil:
+		return pauseReason(s, h.settings), nil
+	case errors.Is(err, storage.ErrUnsettled):
+		return "a node is changing state", nil
+	case conn.Broken() || ctx.Err() != nil:
+		return "", err
+	case !h.warned:
+		h.warned = true
+		h.tracker.Warn("going on without watching for pushback or down nodes: %v", err)
+	}
+	return "", nil
+}

@@ -1,0 +1,132 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/vtm/vtm/internal/term"
+	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/vertica"
+)
+
+// preview fills the receipt with what the remaining slices would do. It takes no lock.
+func (r *Run) preview(ctx context.Context, plan Plan, todo Slice) error {
+	r.Tracker.Enter("split")
+	todo.Purpose = ToPlan
+	whole, err := plan.Change.Decide(ctx, r.Session.Conn, todo)
+	if err != nil {
+		return err
+	}
+	receipt := r.Receipt
+	if receipt.Rows, receipt.Advice = whole.Rows, whole.Advice; receipt.Drained != nil {
+		receipt.Drained.Rows = whole.Drained
+	}
+	if steps := plan.Change.Steps(todo.First(), whole.share(int64(len(todo.Numbers)))); len(steps) > 0 {
+		receipt.SQL = append([]string{lockSQL(r.Target.Table)}, whole.Reads...)
+		for _, step := range steps {
+			if step.Lock != nil {
+				receipt.SQL = append(receipt.SQL, lockSQL(*step.Lock))
+			}
+			receipt.SQL = append(receipt.SQL, step.SQL)
+		}
+		receipt.SQL = append(receipt.SQL, "COMMIT")
+	}
+	r.Tracker.Enter("measure")
+	if err := r.estimate(ctx, plan, whole); err != nil {
+		receipt.CostAbsent = err.Error()
+	}
+	return ctx.Err()
+}
+
+// share is what one of n even slices would decide.
+func (d Decision) share(n int64) Decision {
+	for _, count := range []*int64{&d.Rows.Inserted, &d.Rows.Updated, &d.Rows.Deleted, &d.Drained} {
+		*count = (*count + n - 1) / n
+	}
+	return d
+}
+
+func (r *Run) estimate(ctx context.Context, plan Plan, whole Decision) error {
+	conn, receipt, rows := r.Session.Conn, r.Receipt, whole.Rows
+	batches, err := readBatches(ctx, conn, whole.Touched)
+	if err != nil {
+		return err
+	}
+	s, err := storage.Read(ctx, conn, r.Target.ID)
+	if err != nil {
+		return err
+	}
+	model := costModel{table: s.Table(r.Target.ID), cluster: s.Cluster, columns: len(r.Target.Columns)}
+	switch t := model.table; {
+	case t != nil && t.Rows != nil && t.Rows.Live > 0:
+	case len(batches) == 0:
+		receipt.Cost, receipt.Estimated = &Cost{}, true
+		return nil
+	case rows.Removed()+whole.Skipped > 0:
+		return errors.New("no stored rows of the table are in view to estimate from")
+	default:
+		var size int64
+		if err := conn.QueryRow(ctx, plan.SourceBytes, &size); err != nil {
+			return err
+		}
+		model.table, receipt.Uncompressed = firstLoad(s.Cluster, rows.Inserted, size), true
+	}
+	if model.table.Partitioned {
+		partitions, err := storage.ReadPartitions(ctx, conn, s.Cluster, s.Epochs.AHM, r.Target.ID)
+		if err != nil {
+			return err
+		}
+		model.partitions = partitions[r.Target.ID]
+	}
+
+	var load float64
+	receipt.Cost, load = model.estimate(batches)
+	receipt.Cost.AvoidedBytes, receipt.Estimated = bytesOf(model.table, whole.Skipped), true
+	receipt.Plain, _ = model.estimate(asOneStatement(batches))
+	for i := range receipt.Advice {
+		receipt.Advice[i].SavesBytes = bytesOf(model.table, receipt.Advice[i].SavesRows)
+	}
+	settings := readSettings(ctx, conn)
+	receipt.Pushback = &Pushback{Limit: settings.Limit, Now: settings.Pushback(model.table.Load()), After: settings.Pushback(load)}
+	if receipt.Pushback.After >= thresholds.PushbackCritical && receipt.Pushback.After > receipt.Pushback.Now {
+		receipt.Pushback.Advice = r.pushbackAdvice(plan, model, batches, settings)
+	}
+	return nil
+}
+
+// pushbackAdvice says how a run that would take its table too near to pushback could keep away from it.
+func (r *Run) pushbackAdvice(plan Plan, model costModel, batches []batch, settings storage.Settings) string {
+	fewer := slices.Clone(batches)
+	for n := r.Options.Slices / 2; n >= 1; n /= 2 {
+		for i := range fewer {
+			fewer[i].slices = min(fewer[i].slices, int64(n))
+		}
+		if _, load := model.estimate(fewer); settings.Pushback(load) < thresholds.PushbackCritical {
+			advice := fmt.Sprintf("Use --slices %d", n)
+			if plan.OtherSlices != "" {
+				advice += ", or " + plan.OtherSlices
+			}
+			return advice + "."
+		}
+	}
+	return fmt.Sprintf("Run `vtm maintain %s` first, or change fewer partitions in one run.", term.ShellWord(r.Target.String()))
+}
+
+// readBatches sums the query of Decision.Touched.
+func readBatches(ctx context.Context, conn *vertica.Conn, touched string) (batches []batch, err error) {
+	err = conn.Query(ctx, `SELECT /*+LABEL(vtm_spread)*/ vtm_verdict, vtm_partition, COUNT(*), SUM(n_rows), MAX(n_epochs) FROM (
+SELECT vtm_verdict, vtm_partition, COUNT(*) AS n_rows, COUNT(DISTINCT vtm_epoch) AS n_epochs
+FROM (`+touched+`) touched GROUP BY vtm_verdict, vtm_partition, vtm_slice
+) batches GROUP BY vtm_verdict, vtm_partition`, func(r *vertica.Row) error {
+		var b batch
+		err := r.Scan(&b.verdict, &b.partition, &b.slices, &b.rows, &b.epochs)
+		batches = append(batches, b)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("counting the rows of each partition: %w", err)
+	}
+	return batches, nil
+}

@@ -1,0 +1,52 @@
+package apply
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Progress says how far a run is.
+type Progress struct {
+	Phase              string
+	Slices, SlicesDone int
+	// Rows is the rows staged so far, and from the first lock on the rows dealt with. TotalRows is 0 if unknown.
+	Rows, TotalRows int64
+}
+
+// Tracker tells the user what a run is doing, and keeps its times and warnings for the receipt.
+type Tracker struct {
+	Notify func(string)
+
+	show       func(Progress)
+	progress   Progress
+	phaseStart time.Time
+	phases     []Phase
+	warnings   []string
+}
+
+// Warn says something now, and again on the receipt.
+func (t *Tracker) Warn(format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	t.warnings = append(t.warnings, text)
+	t.Notify(text)
+}
+
+// Enter ends the current phase and starts another, or none.
+func (t *Tracker) Enter(phase string) {
+	if ended := t.progress.Phase; ended != "" {
+		i := slices.IndexFunc(t.phases, func(p Phase) bool { return p.Name == ended })
+		if i < 0 {
+			i, t.phases = len(t.phases), append(t.phases, Phase{Name: ended})
+		}
+		t.phases[i].Seconds += time.Since(t.phaseStart).Seconds()
+	}
+	if t.progress.Phase, t.phaseStart = phase, time.Now(); phase != "" {
+		t.show(t.progress)
+	}
+}
+
+// Staged reports the progress of a file. Any goroutine may call it.
+func (t *Tracker) Staged(rows int64) {
+	t.show(Progress{Phase: "stage", Slices: t.progress.Slices, Rows: rows})
+}

@@ -1,0 +1,68 @@
+package merge
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/vtm/vtm/merge/refusal"
+	"github.com/vtm/vtm/vertica"
+)
+
+// columnsNamed returns the table's columns that a flag names.
+func columnsNamed(t *vertica.Definition, flag string, names []string) (vertica.Columns, error) {
+	for i, name := range names {
+		if !t.Columns.Has(name) {
+			return nil, refusal.Errorf("%s names %q, which is not a column of %s", flag, name, t)
+		}
+		if vertica.HasName(names[:i], name) {
+			return nil, refusal.Errorf("%s names %q twice", flag, name)
+		}
+	}
+	return t.Columns.Named(names), nil
+}
+
+// keyOf returns the columns that the user named, or else the primary key, or else the only unique constraint.
+func keyOf(t *vertica.Definition, given []string) (vertica.Columns, error) {
+	switch {
+	case len(given) > 0:
+		return columnsNamed(t, "--key", given)
+	case len(t.Primary) > 0:
+		return t.Primary, nil
+	case len(t.Unique) == 1:
+		return t.Unique[0], nil
+	case len(t.Unique) > 1:
+		return nil, refusal.Errorf("%s has no primary key and %d unique constraints; choose the key with --key", t, len(t.Unique))
+	}
+	return nil, refusal.Errorf("%s has no primary key or unique constraint; name the key's columns with --key", t)
+}
+
+// overlap reports whether two lists have a column in common.
+func overlap(a, b vertica.Columns) bool { return len(a.Without(b)) < len(a) }
+
+// numbered names n values of a query that could otherwise clash with the user's columns.
+func numbered(prefix string, n int) []string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = fmt.Sprint(prefix, i)
+	}
+	return names
+}
+
+// aliased is a select list that gives each value its name.
+func aliased(values, names []string) string {
+	cells := make([]string, len(values))
+	for i := range values {
+		cells[i] = values[i] + " AS " + names[i]
+	}
+	return strings.Join(cells, ", ")
+}
+
+// doubles refuses a change that would leave two rows with one value of a declared key.
+func doubles(t *vertica.Definition, key vertica.Columns, sliced bool, examples string) error {
+	advice := ""
+	if sliced {
+		advice = " If one row gives up a value that another takes, leave out --slices."
+	}
+	return refusal.Errorf("%s declares (%s) a key, which Vertica need not enforce, and this would leave two rows with one value of it. For example: %s.%s",
+		t, key, examples, advice)
+}

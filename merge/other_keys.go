@@ -1,0 +1,81 @@
+package merge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vtm/vtm/merge/apply"
+	"github.com/vtm/vtm/merge/expr"
+	"github.com/vtm/vtm/vertica"
+)
+
+// otherKeys returns the declared keys that the merge could double. One that includes the merge's own key is safe.
+func (u *upsert) otherKeys() []vertica.Columns {
+	return slices.DeleteFunc(slices.Clone(u.target.Keys()), func(key vertica.Columns) bool {
+		return key.HasAll(u.rows.Key) || !overlap(key, u.roles.replaced) && u.inNewRows(key) == nil
+	})
+}
+
+func (u *upsert) otherKeyColumns() vertica.Columns { return slices.Concat(u.otherKeys()...) }
+
+// inNewRows returns a key's values in a new row. It is nil if they cannot equal another row's, as one of them is NULL
+// or is drawn afresh for each row.
+func (u *upsert) inNewRows(key vertica.Columns) (values []string) {
+	for _, c := range key {
+		switch {
+		case u.rows.Carried.Has(c.Name):
+			values = append(values, c.SQL())
+		case c.Identity, c.Default == "", expr.Unique(c.Default):
+			return nil
+		default:
+			values = append(values, "CAST(("+c.Default+") AS "+c.Type.SQL+")")
+		}
+	}
+	return values
+}
+
+// doubled returns a query for the values of a key that the slice would leave in two rows, or "" if it writes none.
+// It reads the target once.
+func (u *upsert) doubled(key vertica.Columns, s apply.Slice, inserts, updates bool) string {
+	names, holder := numbered("vtm_value_", len(key)), numbered("vtm_key_", len(u.rows.Key))
+	list, named := strings.Join(names, ", "), append(slices.Clone(names), "vtm_in")
+	var parts []string
+	if updates && overlap(key, u.roles.replaced) {
+		parts = append(parts, fmt.Sprintf("SELECT %s FROM %s WHERE %s = '%s'", aliased(append(key.Of(""), u.sliceOf()), named), u.delta, u.verdict().SQL(), apply.Changed))
+	}
+	if values := u.inNewRows(key); inserts && values != nil {
+		parts = append(parts, "SELECT "+aliased(append(values, u.sliceOf()), named)+" FROM "+u.newRows(s, vertica.QuoteName(u.target.Name)))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	written := "(" + strings.Join(parts, "\nUNION ALL ") + ") w"
+
+	// A stored row is in the way unless it has been written or deleted by the time that the slice commits.
+	gone := func(condition string) string {
+		return fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s d WHERE %s AND %s)", u.delta, equal(u.rows.Key.Of("d."), "held.", holder), condition)
+	}
+	sameSlice := ""
+	if u.rows.Slice.Name != "" {
+		sameSlice = " AND d." + u.rows.Slice.SQL() + " = held.vtm_in"
+	}
+	stays := []string{gone(fmt.Sprintf("d.%s IN ('%s', '%s')%s", u.verdict().SQL(), apply.Changed, apply.Deleted, sameSlice))}
+	if u.snapshot != nil {
+		stays = append(stays, gone(fmt.Sprintf("d.%s = '%s'", u.verdict().SQL(), apply.Missing)))
+	}
+	return fmt.Sprintf(`SELECT /*+LABEL(vtm_other_key)*/ DISTINCT %[1]s FROM (
+SELECT %[1]s FROM %[2]s WHERE %[3]s IS NOT NULL GROUP BY %[1]s HAVING COUNT(*) > 1
+UNION ALL SELECT %[1]s FROM (SELECT w.*, %[4]s FROM %[2]s JOIN %[5]s t ON %[6]s) held%[7]s
+) doubled ORDER BY %[1]s LIMIT %[8]d`, list, written, strings.Join(names, " IS NOT NULL AND "),
+		aliased(u.rows.Key.Of("t."), holder), u.target.SQL(), equal(key.Of("t."), "w.", names), expr.Where(stays...), expr.MaxExamples)
+}
+
+// equal compares values with the columns of a relation, one by one.
+func equal(values []string, prefix string, names []string) string {
+	pairs := make([]string, len(values))
+	for i := range values {
+		pairs[i] = values[i] + " = " + prefix + names[i]
+	}
+	return strings.Join(pairs, " AND ")
+}

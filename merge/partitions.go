@@ -1,0 +1,184 @@
+package merge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vtm/vtm/internal/term"
+	"github.com/vtm/vtm/merge/apply"
+	"github.com/vtm/vtm/merge/expr"
+	"github.com/vtm/vtm/merge/refusal"
+	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/vertica"
+)
+
+func parseRange(text string) (keys [2]string, err error) {
+	low, high, _ := strings.Cut(text, "..")
+	keys = [2]string{strings.TrimSpace(low), strings.TrimSpace(high)}
+	if keys[0] == "" || keys[1] == "" || strings.Contains(high, "..") || strings.HasPrefix(high, ".") {
+		return [2]string{}, refusal.Errorf("--partitions cannot be %s; write the least and the greatest key as MIN..MAX, such as 2023-01-01..2023-12-31",
+			refusal.Excerpt(text))
+	}
+	return keys, nil
+}
+
+// keyRange is a range of partitions. Its keys are values of the partition expression: as text, 10 would come before 9.
+type keyRange struct {
+	table      *vertica.Definition
+	expression string
+	keyType    vertica.Type
+	keys       [2]string // as the server prints them
+}
+
+func (r keyRange) constant(i int) string {
+	return "CAST(" + vertica.QuoteLiteral(r.keys[i]) + " AS " + r.keyType.SQL + ")"
+}
+
+func (r keyRange) holds(key string) string {
+	return key + " BETWEEN " + r.constant(0) + " AND " + r.constant(1)
+}
+
+// dropPartitions is `vtm delete --partitions`.
+func dropPartitions(ctx context.Context, run *apply.Run, text string) error {
+	r, err := readRange(ctx, run, text)
+	if err != nil {
+		return err
+	}
+	conn := run.Session.Conn
+	drop := apply.Drop{Fingerprint: run.Fingerprint("partitions", r.keys[:]), Condition: r.holds("(" + r.expression + ")")}
+	if begun, _ := run.Begun(); begun > 0 {
+		return run.ApplyDrop(ctx, drop)
+	}
+	stored, err := r.refuseSplit(ctx, conn)
+	if err != nil {
+		return err
+	}
+	if run.Receipt.Partitions, err = r.list(ctx, conn, stored); err != nil {
+		return err
+	}
+	// A run calls even for a range that looks empty, as rows can arrive before it has the lock.
+	if run.Options.Execute || len(run.Receipt.Partitions) > 0 {
+		drop.Call = fmt.Sprintf("SELECT DROP_PARTITIONS(%s, %s, %s)", r.table.Arg(), vertica.QuoteLiteral(r.keys[0]), vertica.QuoteLiteral(r.keys[1]))
+	}
+	return run.ApplyDrop(ctx, drop)
+}
+
+// readRange refuses keys that the expression's type would cut, round or have to guess at.
+func readRange(ctx context.Context, run *apply.Run, text string) (r keyRange, err error) {
+	r.table = run.Target
+	if r.keys, err = parseRange(text); err != nil {
+		return r, err
+	}
+	partitioning, err := run.Partitioning(ctx)
+	if r.expression = partitioning.Key; err != nil {
+		return r, err
+	} else if r.expression == "" {
+		return r, refusal.Errorf("--partitions needs a partitioned table, and %s is not one; use --where", r.table)
+	}
+	typed, err := run.Session.Probe(ctx, "--partitions", "SELECT ("+r.expression+") AS vtm_key FROM "+r.table.SQL())
+	if err != nil {
+		return r, err
+	}
+	if r.keyType = typed[0].Type; r.keyType.Kind == vertica.KindText {
+		r.keyType = vertica.ParseType("varchar(65000)")
+	}
+	wrong := func(key string) error {
+		return refusal.Errorf("--partitions: %s is not exactly a key of %s, which is partitioned by %s, of type %s; write dates as 2023-12-31",
+			refusal.Excerpt(key), r.table, r.expression, typed[0].Type.SQL)
+	}
+	asText := vertica.ParseType("varchar(65000)")
+	misfit, ok := expr.Misfit("k", asText, r.keyType)
+	if !ok {
+		return r, wrong(r.keys[0])
+	}
+	if misfit != "" {
+		// They go through a column, because the server takes a constant that it cannot cast for an error.
+		both := fmt.Sprintf("(SELECT %s AS k UNION ALL SELECT %s) given", vertica.QuoteLiteral(r.keys[0]), vertica.QuoteLiteral(r.keys[1]))
+		if err := expr.Verify(ctx, run.Session.Conn, both, []expr.Rule{{Condition: misfit, Example: "k", Refusal: wrong}}); err != nil {
+			return r, err
+		}
+	}
+	var ordered bool
+	err = run.Session.Conn.QueryRow(ctx, fmt.Sprintf("SELECT /*+LABEL(vtm_inspect)*/ %s, %s, %[1]s <= %[2]s", r.constant(0), r.constant(1)), &r.keys[0], &r.keys[1], &ordered)
+	if err == nil && !ordered {
+		err = refusal.Errorf("--partitions: %s comes after %s, as a value of type %s", r.keys[0], r.keys[1], typed[0].Type.SQL)
+	}
+	return r, err
+}
+
+// refuseSplit refuses a range that cuts through a container, as splitting one would rewrite it. It returns the
+// keys in the range that are stored, also those whose rows are all deleted.
+func (r keyRange) refuseSplit(ctx context.Context, conn *vertica.Conn) (stored []string, err error) {
+	containers := fmt.Sprintf(`(SELECT DISTINCT partition_key, MIN(k) OVER (PARTITION BY node_name, projection_id, ros_id) AS low,
+  MAX(k) OVER (PARTITION BY node_name, projection_id, ros_id) AS high, k
+FROM (SELECT node_name, projection_id, ros_id, partition_key, partition_key::!%s AS k FROM v_monitor.partitions
+  WHERE projection_id IN (SELECT projection_id FROM v_catalog.projections WHERE anchor_table_id = %d)) keyed) containers`, r.keyType.SQL, r.table.ID)
+	// The keys come in order, each with the least and the greatest of a container that holds it.
+	type key struct {
+		text, low, high string
+		inRange, cut    bool
+	}
+	var keys []key
+	err = conn.Query(ctx, fmt.Sprintf(`SELECT /*+LABEL(vtm_partitions)*/ partition_key, MIN(low), MAX(high), %[1]s, MIN(low) < %[2]s OR MAX(high) > %[3]s
+FROM %[4]s WHERE low <= %[3]s AND high >= %[2]s GROUP BY partition_key, k ORDER BY k`, r.holds("k"), r.constant(0), r.constant(1), containers), func(row *vertica.Row) error {
+		var k key
+		err := row.Scan(&k.text, &k.low, &k.high, &k.inRange, &k.cut)
+		keys = append(keys, k)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading v_monitor.partitions: %w", err)
+	}
+	for _, k := range keys {
+		if k.inRange && !k.cut {
+			stored = append(stored, k.text)
+		}
+	}
+	if !slices.ContainsFunc(keys, func(k key) bool { return k.cut }) {
+		return stored, nil
+	}
+	nearest := fmt.Sprintf("%s, which drops more than you asked for", term.ShellWord(keys[0].low+".."+keys[len(keys)-1].high))
+	if len(stored) > 0 {
+		nearest = fmt.Sprintf("%s, which drops less, and %s", term.ShellWord(stored[0]+".."+stored[len(stored)-1]), nearest)
+	}
+	return nil, refusal.Errorf("--partitions %s..%s would split a group of partitions that share their containers. The nearest that would not: %s. "+
+		"--where deletes exactly your range", r.keys[0], r.keys[1], nearest)
+}
+
+// list returns the partitions of the range in order, with their live rows and their bytes.
+func (r keyRange) list(ctx context.Context, conn *vertica.Conn, stored []string) ([]apply.Partition, error) {
+	partitions := []apply.Partition{}
+	for _, key := range stored {
+		partitions = append(partitions, apply.Partition{Key: key})
+	}
+	at := func(key string) int {
+		return slices.IndexFunc(partitions, func(p apply.Partition) bool { return p.Key == key })
+	}
+	err := conn.Query(ctx, fmt.Sprintf("SELECT /*+LABEL(vtm_spread)*/ (%s), COUNT(*) FROM %s WHERE %s GROUP BY 1 ORDER BY 1",
+		r.expression, r.table.SQL(), r.holds("("+r.expression+")")), func(row *vertica.Row) error {
+		var p apply.Partition
+		err := row.Scan(&p.Key, &p.Rows)
+		if i := at(p.Key); i >= 0 {
+			partitions[i] = p
+		} else { // in the WOS, or out of this account's view
+			partitions = append(partitions, p)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("counting the rows of each partition: %w", err)
+	}
+	cluster, err := storage.ReadCluster(ctx, conn)
+	if err != nil {
+		return nil, err
+	}
+	sized, err := storage.ReadPartitions(ctx, conn, cluster, 0, r.table.ID)
+	for _, p := range sized[r.table.ID] {
+		if p.Key != nil && at(*p.Key) >= 0 {
+			partitions[at(*p.Key)].Bytes = p.Bytes
+		}
+	}
+	return partitions, err
+}

@@ -1,0 +1,81 @@
+package merge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/vtm/vtm/merge/apply"
+	"github.com/vtm/vtm/merge/check"
+	"github.com/vtm/vtm/merge/refusal"
+	"github.com/vtm/vtm/vertica"
+)
+
+// policies is what this account can learn of a table's access policies. They filter every read, vtm's too.
+type policies struct {
+	table    vertica.Table
+	visible  []vertica.Policy
+	readable bool
+	assumed  bool // that there are none
+}
+
+func readPolicies(ctx context.Context, run *apply.Run, table vertica.Table) (p policies, err error) {
+	if p.table, p.assumed = table, run.Options.AssumeNoPolicies; !p.assumed {
+		p.visible, p.readable, err = run.Session.Conn.Policies(ctx, table)
+	}
+	return p, err
+}
+
+const policyAdvice = "use an account that sees the table whole, and give --assume-no-policies to say so"
+
+// masked returns those of the columns that this account may write while it reads a mask. Under a policy that is not
+// trusted, the server itself refuses the write.
+func (p policies) masked(columns vertica.Columns) vertica.Columns {
+	return columns.Where(func(c vertica.Column) bool {
+		return slices.ContainsFunc(p.visible, func(v vertica.Policy) bool { return v.Trusted && vertica.SameName(v.Column, c.Name) })
+	})
+}
+
+// refuseHiddenKeys refuses a merge that could take a stored row for a new one, or an older for a newer.
+func (p policies) refuseHiddenKeys(deciding vertica.Columns) error {
+	if slices.Contains(p.visible, vertica.Policy{Trusted: true}) {
+		return refusal.Errorf("an access policy can hide rows of %s, and their keys would be inserted a second time; %s", p.table, policyAdvice)
+	}
+	if masked := p.masked(deciding); len(masked) > 0 {
+		return refusal.Errorf("an access policy can mask %s of %s, by which the merge matches or orders rows; %s", masked, p.table, policyAdvice)
+	}
+	return nil
+}
+
+// refuseMaskedDrain refuses a drain that could merge masks, and delete the real values.
+func (p policies) refuseMaskedDrain() error {
+	if slices.ContainsFunc(p.visible, func(v vertica.Policy) bool { return v.Trusted }) {
+		return refusal.Errorf("an access policy can mask or hide what --drain reads from %s and then deletes; %s", p.table, policyAdvice)
+	}
+	return nil
+}
+
+// againstWidening returns what keeps a merge from reading the columns that it does not set and writing them back,
+// as the optimized plan needs. That would store a mask.
+func (p policies) againstWidening(ctx context.Context, session *apply.Session) ([]check.Obstacle, error) {
+	const because = "the optimized MERGE would write back the columns that the source lacks, and "
+	owns := vertica.SameName(session.Account, p.table.Owner)
+	switch {
+	case p.assumed:
+		return nil, nil
+	case len(p.visible) > 0:
+		return []check.Obstacle{{ByDesign: true, Reason: because + "an access policy could mask them; if this account sees the table whole, give --assume-no-policies"}}, nil
+	case p.readable && owns:
+		return nil, nil
+	case p.readable:
+		// Only a superuser sees the policies of other accounts' tables.
+		if superuser, err := session.Conn.IsSuperuser(ctx); superuser || err != nil {
+			return nil, err
+		}
+	}
+	obstacle := check.Obstacle{Reason: because + "this account cannot see whether an access policy masks them; if none does, give --assume-no-policies"}
+	if owns {
+		obstacle.Mend = fmt.Sprintf("GRANT SELECT ON v_catalog.access_policy TO %s;", vertica.QuoteName(p.table.Owner))
+	}
+	return []check.Obstacle{obstacle}, nil
+}

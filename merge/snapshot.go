@@ -1,0 +1,106 @@
+package merge
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vtm/vtm/internal/term"
+	"github.com/vtm/vtm/merge/apply"
+	"github.com/vtm/vtm/merge/expr"
+	"github.com/vtm/vtm/merge/refusal"
+	"github.com/vtm/vtm/merge/stage"
+	"github.com/vtm/vtm/vertica"
+)
+
+// snapshot is --delete-missing. The first slice deletes all that is missing: it sees the table as an unsliced run
+// would, and a refusal comes before any change.
+type snapshot struct {
+	scope string // in brackets, or empty
+	limit deleteLimit
+	table string // holds the keys of the rows in scope
+}
+
+func parseSnapshot(src Source) (s *snapshot, err error) {
+	switch {
+	case !src.DeleteMissing && src.Scope+src.MaxDelete != "":
+		return nil, refusal.Errorf("--scope and --max-delete need --delete-missing")
+	case !src.DeleteMissing:
+		return nil, nil
+	case src.Drain:
+		return nil, refusal.Errorf("--delete-missing cannot be combined with --drain: a drained table holds only the latest rows, and never all")
+	}
+	s = &snapshot{}
+	if s.scope, err = expr.Condition("--scope", src.Scope); err != nil {
+		return nil, err
+	}
+	s.limit, err = parseDeleteLimit(cmp.Or(src.MaxDelete, "10%"))
+	return s, err
+}
+
+// deleteLimit is --max-delete: a number of rows, or a percentage of those in scope.
+type deleteLimit struct {
+	text    string
+	most    float64
+	percent bool
+}
+
+func parseDeleteLimit(text string) (deleteLimit, error) {
+	number, percent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	number = strings.TrimSpace(number)
+	most, err := strconv.ParseFloat(number, 64)
+	if err != nil || percent && (most > 100 || strings.Trim(number, "0123456789.") != "") || !percent && strings.Trim(number, "0123456789") != "" {
+		return deleteLimit{}, refusal.Errorf("--max-delete cannot be %s; give a number of rows in plain digits, or a percentage such as 25%%", refusal.Excerpt(text))
+	}
+	return deleteLimit{text, most, percent}, nil
+}
+
+func (l deleteLimit) allows(missing, inScope int64) bool {
+	if l.percent {
+		return 100*float64(missing) <= l.most*float64(inScope)
+	}
+	return float64(missing) <= l.most
+}
+
+func (s *snapshot) tooMany(t *vertica.Definition, missing, inScope int64, examples string) error {
+	return refusal.Errorf("--delete-missing would delete %s of the %s in scope of %s, and --max-delete allows %s. Check that the source is whole, "+
+		"and that --scope covers only what it restates; raise --max-delete only if these rows are to go. For example: %s",
+		term.Count(missing), term.Plural(inScope, "row"), t, s.limit.text, examples)
+}
+
+// pruning is the scope, if evaluating it again cannot change the answer.
+func (s *snapshot) pruning() string {
+	if expr.Stable(s.scope) {
+		return s.scope
+	}
+	return ""
+}
+
+func (s *snapshot) counts(key vertica.Columns) []string {
+	keyless := key.Each(func(c vertica.Column) string { return c.SQL() + " IS NULL" })
+	return []string{
+		fmt.Sprintf("SELECT '%s', COUNT(*) FROM %s", countInScope, s.table),
+		fmt.Sprintf("SELECT '%s', COUNT(*) FROM %s WHERE %s", countKeyless, s.table, strings.Join(keyless, " OR ")),
+	}
+}
+
+// findMissing reads the scope once, and adds the keys that no slice of the source has to the delta.
+func (u *upsert) findMissing(s apply.Slice) []apply.Step {
+	columns, values := u.rows.Key, u.rows.Key.Of("")
+	if s.Purpose == apply.ToPlan {
+		noted, where := u.storedAt()
+		columns, values = slices.Concat(columns, noted), append(values, where...)
+	}
+	verdict, added := "'"+apply.Missing+"'", stage.Present(u.verdict(), u.rows.Slice)
+	if u.rows.Slice.Name != "" {
+		verdict += ", 1"
+	}
+	return []apply.Step{
+		{What: "--scope", SQL: fmt.Sprintf("INSERT %s INTO %s (%s)\nSELECT %s FROM %s%s", expr.Hint("vtm_scope", u.hasWOS), u.snapshot.table,
+			columns.List(""), strings.Join(values, ", "), u.target.SQL(), expr.Where(u.snapshot.scope))},
+		{What: "finding the missing rows", SQL: fmt.Sprintf("INSERT %s INTO %s (%s, %s)\nSELECT %[3]s, %[5]s FROM %s m\nWHERE NOT EXISTS (SELECT 1 FROM %s s WHERE %s)",
+			expr.Hint("vtm_missing", u.hasWOS), u.delta, columns.List(""), added.List(""), verdict, u.snapshot.table, u.rows.Winners, expr.Match(u.rows.Key, "s.", "m."))},
+	}
+}

@@ -1,0 +1,260 @@
+package merge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vtm/vtm/merge/apply"
+	"github.com/vtm/vtm/merge/check"
+	"github.com/vtm/vtm/merge/expr"
+	"github.com/vtm/vtm/merge/refusal"
+	"github.com/vtm/vtm/merge/stage"
+	"github.com/vtm/vtm/vertica"
+)
+
+// request is a Source whose flags have been checked.
+type request struct {
+	rows     stage.Source
+	stamps   assignments
+	snapshot *snapshot
+}
+
+// Validate refuses what it can without a server.
+func (s Source) Validate() error {
+	_, err := s.parse()
+	return err
+}
+
+func (s Source) parse() (r request, err error) {
+	if r.rows, err = s.rows().Validate(); err != nil {
+		return r, err
+	}
+	if r.stamps, err = parseAssignments("--stamp", s.Stamps); err != nil {
+		return r, err
+	}
+	r.snapshot, err = parseSnapshot(s)
+	return r, err
+}
+
+// runUpsert does all that commits or needs no lock, and hands the plan over.
+func runUpsert(ctx context.Context, run *apply.Run, src Source) error {
+	req, err := src.parse()
+	if err != nil {
+		return err
+	}
+	if err := run.Open(ctx); err != nil {
+		return err
+	}
+	if src.DeleteWhen != "" || src.DeleteMissing {
+		if err := run.RequireFormatTwo("deleting rows"); err != nil {
+			return err
+		}
+	}
+	u, err := inspectUpsert(ctx, run, src, req)
+	if err != nil {
+		return err
+	}
+	if run.Options.Execute {
+		stage.Sweep(ctx, run.Session, run.Tracker)
+	}
+	fingerprint, err := u.stageSource(ctx, run, src)
+	if err != nil {
+		return err
+	}
+	run.Tracker.Enter("plan")
+	if err := u.prepareSteps(ctx, run, src); err != nil {
+		return err
+	}
+	plan := apply.Plan{Change: u, Fingerprint: fingerprint, SourceBytes: u.sourceBytes()}
+	if u.drain != nil {
+		plan.Drains, plan.Restage = &u.drain.Table, u.source.Reload
+		run.Receipt.Drained = &apply.Drained{Table: u.drain.Table.String()}
+	}
+	return run.Apply(ctx, plan)
+}
+
+// inspectUpsert refuses all that it can before the source is loaded.
+func inspectUpsert(ctx context.Context, run *apply.Run, src Source, req request) (*upsert, error) {
+	t, conn, receipt := run.Target, run.Session.Conn, run.Receipt
+	key, err := keyOf(t, run.Options.Key)
+	if err != nil {
+		return nil, err
+	}
+	receipt.Key = key.Names()
+	if err := obstruct(receipt, src, check.Obstacles(t, key)); err != nil {
+		return nil, err
+	}
+	projections, err := conn.Projections(ctx, t.Table)
+	if err != nil {
+		return nil, err
+	}
+	source, err := stage.Open(ctx, run, req.rows, key, stage.DesignLike(t, key, projections))
+	if err != nil {
+		return nil, err
+	}
+	u := &upsert{target: t, source: source, rows: source.Layout, drain: source.Drain, snapshot: req.snapshot,
+		hasWOS: run.Session.HasWOS, neverLoaded: len(projections) == 0, planning: !run.Options.Execute, delta: run.Session.TempName("delta")}
+	if u.snapshot != nil {
+		u.snapshot.table = run.Session.TempName("scope")
+	}
+	if u.roles, err = assignRoles(t, u.rows, src, req.stamps); err != nil {
+		return nil, err
+	}
+	if run.Sliced() || u.planning {
+		if u.partitioning, err = run.Partitioning(ctx); err != nil {
+			return nil, err
+		}
+	}
+	obstacles, err := u.applyPolicies(ctx, run)
+	if err == nil {
+		err = obstruct(receipt, src, obstacles)
+	}
+	u.useMerge = len(receipt.Obstacles) == 0
+	return u, err
+}
+
+// applyPolicies fits the plan to the access policies, and returns what they put in the way of the optimized MERGE.
+func (u *upsert) applyPolicies(ctx context.Context, run *apply.Run) ([]check.Obstacle, error) {
+	if u.drain != nil {
+		drained, err := readPolicies(ctx, run, u.drain.Table)
+		if err == nil {
+			err = drained.refuseMaskedDrain()
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	p, err := readPolicies(ctx, run, u.target.Table)
+	if err == nil {
+		err = p.refuseHiddenKeys(slices.Concat(u.rows.Key, u.rows.Guard, u.otherKeyColumns()))
+	}
+	if err != nil {
+		return nil, err
+	}
+	u.masked = len(p.masked(u.roles.compared)) > 0
+	if kept := u.target.Columns.Without(u.rows.Key).Without(u.roles.set()); len(kept) == 0 || len(u.roles.compared) == 0 || !run.Receipt.CouldBeOptimized() {
+		return nil, nil
+	}
+	return p.againstWidening(ctx, run.Session)
+}
+
+// obstruct notes obstacles to the optimized plan, and refuses if the user wants no other.
+func obstruct(receipt *Receipt, src Source, obstacles []check.Obstacle) error {
+	if len(obstacles) == 0 {
+		return nil
+	}
+	if receipt.Plan == check.UnknownPlan {
+		receipt.Plan = check.NotOptimized
+	}
+	if receipt.Obstacles = append(receipt.Obstacles, obstacles...); !src.RequireOptimized {
+		return nil
+	}
+	var reasons strings.Builder
+	for _, o := range receipt.Obstacles {
+		reasons.WriteString("\n  " + o.Reason)
+		if o.Mend != "" {
+			reasons.WriteString("\n    " + o.Mend)
+		}
+	}
+	return refusal.Errorf("--require-optimized: %s cannot be shown to have the optimized plan:%s", receipt.Table, reasons.String())
+}
+
+// stageSource loads the source, or arranges for it to be read under the lock. It returns the run's fingerprint.
+//
+// A source is the same source if it has the same rows, whatever a file is called and whatever their order. The rows
+// of a drain, and of a source that reads the target, change by nature, so there the name or the text alone counts.
+func (u *upsert) stageSource(ctx context.Context, run *apply.Run, src Source) (string, error) {
+	run.Tracker.Enter("stage")
+	identity := u.identity(src)
+	byText := run.Fingerprint(identity...)
+	begun, earlier := run.Begun()
+	// A run that was begun from a snapshot of its source is finished from one, if that still has the same rows.
+	if u.source.Derived && (begun == 0 || earlier == byText) {
+		var err error
+		if u.underLock, err = run.Session.Conn.MayRead(ctx, "SELECT * FROM "+u.source.From, u.target.Table); err != nil {
+			return "", err
+		}
+	}
+	switch run.Receipt.Source = u.source.Description; {
+	case u.underLock && run.Sliced():
+		return "", refusal.Errorf("the source reads %s, or a view that the catalog does not explain to this account, so it must be read under the lock, "+
+			"and each slice would change what the next one reads; leave out --slices, or use `vtm update`", u.target)
+	case u.underLock:
+		run.Receipt.Source += ", read under the lock as it may read the table"
+		return byText, u.source.Defer(ctx)
+	}
+
+	cut := stage.Cut{First: 1, Last: run.Options.Slices, Partition: u.partitioning.Key, Stamped: u.roles.stamps.columns()}
+	if u.drain != nil { // what earlier slices took is gone, and the rest is dealt out afresh
+		cut.First = min(begun+1, cut.Last)
+	} else {
+		cut.ByHash = begun > 0 && !apply.HasCut(earlier)
+	}
+	err := u.source.Load(ctx, cut)
+	run.Receipt.Source = u.source.Description
+	if err != nil || u.drain != nil || run.Receipt.RunID == "" { // without an id, nothing will compare it
+		return byText, err
+	}
+	rows, slicing, err := u.source.Digest(ctx)
+	fingerprint := run.Fingerprint(append(identity, rows...)...)
+	if run.Sliced() && !cut.ByHash {
+		fingerprint = apply.WithCut(fingerprint, slicing...)
+	}
+	return fingerprint, err
+}
+
+func (u *upsert) identity(src Source) []any {
+	typed := u.rows.Carried.Each(func(c vertica.Column) string { return c.Name + " " + c.Type.SQL })
+	identity := []any{u.source.From, src.Drain, u.rows.Key.Names(), typed, u.rows.Order.Names(), src.KeepLast}
+	// A flag that is not given adds nothing, so that runs which were begun before it existed keep their fingerprints.
+	if src.DeleteWhen != "" {
+		identity = append(identity, "delete-when", expr.Canonical(src.DeleteWhen))
+	}
+	if u.snapshot != nil {
+		identity = append(identity, "delete-missing", expr.Canonical(u.snapshot.scope))
+	}
+	if r := u.roles; len(r.compared) < len(u.rows.Values) || len(r.stamps) > 0 {
+		identity = append(identity, "audit", r.compared.Names(), r.set().Names(), r.stamps.identity())
+	}
+	return identity
+}
+
+// prepareSteps creates the tables that Decide fills, and asks EXPLAIN about the MERGE.
+func (u *upsert) prepareSteps(ctx context.Context, run *apply.Run, src Source) (err error) {
+	session, receipt := run.Session, run.Receipt
+	if err := u.roles.stamps.learnTypes(ctx, session, u.rows.Winners); err != nil {
+		return err
+	}
+	if _, err := u.roles.stamps.rules(); err != nil {
+		return err
+	}
+	if err := session.Exec(ctx, u.createTables()...); err != nil || !u.useMerge {
+		return err
+	}
+	plan, obstacles, err := check.Explain(ctx, session.Conn, u.merge(false))
+	if err != nil {
+		return err
+	}
+	// Should EXPLAIN have locked anything, this lets go of it.
+	if err := session.Exec(ctx, "ROLLBACK"); err != nil {
+		return err
+	}
+	// The MERGE is right under any plan, but its other plan is slower than UPDATE.
+	u.useMerge = plan != check.NotOptimized
+	err = obstruct(receipt, src, obstacles)
+	receipt.Plan = plan
+	return err
+}
+
+// sourceBytes counts text and binary values by their length, and others as eight bytes.
+func (u *upsert) sourceBytes() string {
+	sizes := u.rows.Carried.Each(func(c vertica.Column) string {
+		if c.Type.Kind == vertica.KindText || c.Type.Kind == vertica.KindBinary {
+			return "COALESCE(SUM(OCTET_LENGTH(" + c.SQL() + ")), 0)"
+		}
+		return "8 * COUNT(" + c.SQL() + ")"
+	})
+	return fmt.Sprintf("SELECT /*+LABEL(vtm_size)*/ %s FROM %s", expr.Chain(sizes, "+"), u.rows.Winners)
+}
