@@ -78,6 +78,9 @@ func watchFleet(t *testing.T, s shape) (*fleet, func() cost) {
 			for _, stat := range c.Statements {
 				asked.statements++
 				asked.rows += stat.Rows
+				if c.Name == "writers" {
+					asked.writersRows += stat.Rows
+				}
 			}
 		}
 		return asked
@@ -92,6 +95,9 @@ func TestLaterPollsFetchLittle(t *testing.T) {
 	asked := poll()
 	if asked.rows < s.projections() || 20*asked.rows > s.containers {
 		t.Errorf("a poll of %s fetched %d rows", s, asked.rows)
+	}
+	if fresh := s.commitsEach(); asked.writersRows < fresh || asked.writersRows > 2*fresh {
+		t.Errorf("with %d new commits of %d, the writers took %d rows", fresh, requestRounds*fresh, asked.writersRows)
 	}
 	tenth, poll := watchFleet(t, s.tenth())
 	tenth.change()

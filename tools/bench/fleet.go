@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 	"math/rand/v2"
+	"time"
 
 	"github.com/vtm/vtm/internal/term"
 )
@@ -21,7 +22,7 @@ func (s shape) String() string {
 }
 
 const (
-	// firstEpoch is the current epoch before any change. Each round closes one more.
+	// firstEpoch is the current epoch before any change.
 	firstEpoch = 48_000_000
 	ahmEpoch   = firstEpoch - 500
 	// epochsEach is the span of each container that is there from the start.
@@ -32,6 +33,7 @@ const (
 type fleet struct {
 	shape
 	seed        uint64
+	began       time.Time
 	tables      []*table
 	projections []*projection
 	// round counts the changes so far.
@@ -57,11 +59,14 @@ type projection struct {
 	name, baseName string
 	// containers is how many it starts with on each node.
 	containers int
-	// loads lists the rounds that added a container on each node.
-	loads []int
+	// loads lists the commits that added a container on each node.
+	loads []commit
 	// rewrites counts the mergeouts of each node's oldest container.
 	rewrites int
 }
+
+// commit is the nth of a round.
+type commit struct{ round, n int }
 
 type container struct {
 	node                 int
@@ -82,7 +87,7 @@ var (
 )
 
 func newFleet(s shape, seed uint64) *fleet {
-	f := &fleet{shape: s, seed: seed}
+	f := &fleet{shape: s, seed: seed, began: time.Now().UTC()}
 	random := rand.New(rand.NewPCG(seed, 0))
 	pick := func(words []string) string { return words[random.IntN(len(words))] }
 	var upTo []float64 // the sum of the projections' weights so far
@@ -132,10 +137,10 @@ func (f *fleet) changed(round int) (loaded, merged []*projection) {
 func (f *fleet) change() {
 	f.round++
 	loaded, merged := f.changed(f.round)
-	for _, p := range loaded {
-		p.loads = append(p.loads, f.round)
+	for n, p := range loaded {
+		p.loads = append(p.loads, commit{f.round, n})
 		for node := range f.nodes {
-			f.loaded += f.load(p, node, f.round).bytes
+			f.loaded += f.load(p, node, commit{f.round, n}).bytes
 		}
 	}
 	for _, p := range merged {
@@ -158,8 +163,8 @@ func (f *fleet) containersOf(p *projection) iter.Seq[container] {
 					return
 				}
 			}
-			for _, round := range p.loads {
-				if !yield(f.load(p, node, round)) {
+			for _, by := range p.loads {
+				if !yield(f.load(p, node, by)) {
 					return
 				}
 			}
@@ -181,10 +186,10 @@ func (f *fleet) original(p *projection, node, slot int) container {
 	return c
 }
 
-// load is the container that a round added on a node.
-func (f *fleet) load(p *projection, node, round int) container {
-	c := f.container(p, node, p.containers+round)
-	c.start, c.end = int64(firstEpoch+round-1), int64(firstEpoch+round-1)
+// load is the container that a commit added on a node.
+func (f *fleet) load(p *projection, node int, by commit) container {
+	c := f.container(p, node, p.containers+by.round)
+	c.start, c.end = f.epochOf(by.round, by.n), f.epochOf(by.round, by.n)
 	return c
 }
 

@@ -41,7 +41,7 @@ func (b *bench) watch(ctx context.Context, s shape) (*watch, error) {
 	if err := os.WriteFile(config, []byte("{}"), 0o600); err != nil {
 		return nil, err
 	}
-	vtm, err := b.startServe(ctx, db, "--config.file="+config)
+	vtm, err := b.startServe(ctx, db, "--config.file="+config, "--log.level=debug")
 	if err != nil {
 		return nil, err
 	}
@@ -142,6 +142,10 @@ func (b *bench) measurePolls(ctx context.Context, r *report) error {
 	rows := most(fleet.later, func(c cost) int { return c.rows })
 	r.add("Rows fetched in a poll, with 1% of the projections changed", "5% of the containers", 20*rows <= fleet.containers,
 		"%s (%.1f%%)", count(rows), 100*ratio(rows, fleet.containers))
+	fresh, history := fleet.commitsEach(), most(fleet.later, func(c cost) int { return c.writersRows })
+	r.add(fmt.Sprintf("Of those, rows for the writers, with %s requests in the history and %s new", count(requestRounds*fresh), count(fresh)),
+		"Twice the new ones", fresh <= history && history <= 2*fresh,
+		"%s, and %s on a tenth; %s in the first poll", count(history), count(tenth.later[0].writersRows), count(fleet.first.writersRows))
 	r.add("Rows fetched by `vtm status` on the fleet", "None for each container", fleet.statusRows < 2*fleet.projections(),
 		"%s, for %s projections", count(fleet.statusRows), count(fleet.projections()))
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os/exec"
+	"sync"
 	"time"
 
 	"github.com/prometheus/procfs"
@@ -51,6 +52,27 @@ type exporter struct {
 	link *faults.Proxy
 	// life ends with the process. Its cause holds the process's log.
 	life context.Context
+	log  *logBuffer
+}
+
+// logBuffer holds what a running process has logged.
+type logBuffer struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (b *logBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
+
+// take returns what was logged since the last call.
+func (b *logBuffer) take() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	defer b.text.Reset()
+	return b.text.String()
 }
 
 // startExporter returns once the path health answers.
@@ -60,17 +82,17 @@ func startExporter(ctx context.Context, cmd *exec.Cmd, link *faults.Proxy, healt
 		return nil, err
 	}
 	listener.Close()
-	var log bytes.Buffer
-	cmd.Args, cmd.Stderr = append(cmd.Args, "--web.listen-address="+listener.Addr().String()), &log
+	log := &logBuffer{}
+	cmd.Args, cmd.Stderr = append(cmd.Args, "--web.listen-address="+listener.Addr().String()), log
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
 	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	go func() {
 		err := cmd.Wait()
-		end(fmt.Errorf("%s ended (%w):\n%s", cmd.Path, err, &log))
+		end(fmt.Errorf("%s ended (%w):\n%s", cmd.Path, err, log.take()))
 	}()
-	e := &exporter{cmd: cmd, url: "http://" + listener.Addr().String(), link: link, life: life}
+	e := &exporter{cmd: cmd, url: "http://" + listener.Addr().String(), link: link, life: life, log: log}
 	return e, e.await(func() bool {
 		_, err := fetch(life, e.url+health, plain)
 		return err == nil
@@ -98,6 +120,8 @@ func (e *exporter) stop() {
 type cost struct {
 	cpu              time.Duration
 	statements, rows int
+	// writersRows is the part of rows that the writers collector fetched. It needs vtm's debug log.
+	writersRows int
 	// peak is the exporter's most memory since it started.
 	peak int64
 }
@@ -106,7 +130,7 @@ type cost struct {
 func (e *exporter) total() (cost, error) {
 	u, err := usageOf(e.cmd.Process.Pid)
 	counts := e.link.Counts()
-	return cost{u.cpu, counts.Statements, counts.Rows, u.peak}, err
+	return cost{u.cpu, counts.Statements, counts.Rows, writersRows(e.log.take()), u.peak}, err
 }
 
 // cycle measures what Prometheus causes at a 15 s interval: refresh, which is a
@@ -125,5 +149,5 @@ func (e *exporter) cycle(refresh func() error) (cost, error) {
 		}
 	}
 	after, err := e.total()
-	return cost{after.cpu - before.cpu, after.statements - before.statements, after.rows - before.rows, after.peak}, err
+	return cost{after.cpu - before.cpu, after.statements - before.statements, after.rows - before.rows, after.writersRows, after.peak}, err
 }

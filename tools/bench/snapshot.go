@@ -52,6 +52,7 @@ func (f *fleet) write(dir string) error {
 	f.writeCatalog(s)
 	f.writeStorage(s, nodes)
 	f.writeHistory(s, nodes)
+	f.writeRequests(s, nodes)
 	for _, end := range s.closers {
 		s.err = errors.Join(s.err, end())
 	}
@@ -61,7 +62,7 @@ func (f *fleet) write(dir string) error {
 func (f *fleet) writeCluster(s *snapshot, nodes []string) {
 	s.table("v_catalog.databases", "database_id,database_name", "45035996273704976,warehouse")()
 	s.table("v_monitor.configuration_parameters", "node_name,parameter_name,current_value", "ALL,ContainersPerProjectionLimit,1024")()
-	s.table("v_monitor.system", "current_epoch,ahm_epoch,last_good_epoch", "%d,%d,%d")(firstEpoch+f.round, ahmEpoch, firstEpoch+f.round-1)
+	s.table("v_monitor.system", "current_epoch,ahm_epoch,last_good_epoch", "%d,%d,%d")(f.epochOf(f.round+1, 0), ahmEpoch, f.epochOf(f.round+1, -1))
 	node := s.table("v_catalog.nodes", "node_name,node_type,node_state", "%s,PERMANENT,%s")
 	disk := s.table("v_monitor.disk_storage", "node_name,storage_path,storage_usage,storage_status,disk_space_used_mb,disk_space_free_mb",
 		"%s,/data/%[1]s_data,DATA,Active,60000000,40000000")
