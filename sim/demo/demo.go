@@ -27,20 +27,17 @@ func Run(ctx context.Context, address, release string, out io.Writer, log *slog.
 		return fmt.Errorf("%w; choose another address with --web.listen-address", err)
 	}
 	defer listener.Close()
-	// The story decides when the Tuple Mover and the AHM act.
-	database, err := sim.Start(sim.Options{Release: release, Manual: true})
+	// The story decides when the Tuple Mover and the AHM act. A short history keeps each poll quick.
+	database, err := sim.Start(sim.Options{Release: release, Manual: true, History: sim.RequestHistory{Requests: 3000, Usages: 3000, Transactions: 3000}})
 	if err != nil {
 		return err
 	}
 	defer database.Close()
-	s := &story{database: database, out: out}
+	s := &story{database: database, out: out, sessions: map[string]*vertica.Conn{}}
 	if s.connection, err = vertica.ParseDSN(database.DSN()); err != nil {
 		return err
 	}
-	if s.conn, err = vertica.Connect(ctx, s.connection, vertica.Options{Label: "shop", Write: true}); err != nil {
-		return err
-	}
-	defer s.conn.Close()
+	defer s.close()
 	if err := s.prepare(ctx); err != nil {
 		return unlessStopped(ctx, err)
 	}
@@ -54,7 +51,7 @@ func Run(ctx context.Context, address, release string, out io.Writer, log *slog.
 	defer web.Close()
 	go func() { _ = web.Serve(listener) }() // it ends only with Close
 	url := "http://" + listener.Addr().String()
-	fmt.Fprintf(out, "%s\n\n  Status page  %s/\n  Metrics      %s/metrics\n  Commands     VTM_DSN='%s' vtm status\n\nCtrl-C stops it.\n\n",
+	fmt.Fprintf(out, "%s\n\n  Status page  %s/\n  Metrics      %s/metrics\n  Commands     VTM_DSN='%s' vtm status    (or vtm writers)\n\nCtrl-C stops it.\n\n",
 		notice, url, url, database.DSN())
 
 	s.exporter = exporter

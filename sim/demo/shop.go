@@ -3,8 +3,10 @@ package demo
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/vertica"
 )
 
 // containerLimit is a quarter of Vertica's default, so that pushback nears in seconds.
@@ -34,29 +36,94 @@ var shopSQL = []string{
 	"INSERT INTO web.accounts SELECT n, 'Account ' || n FROM shop.numbers WHERE n < 20000",
 	"CREATE TABLE web.clicks (id INT, page VARCHAR(200)) SEGMENTED BY HASH(id) ALL NODES",
 	"CREATE TABLE web.visits (id INT, referrer VARCHAR(200)) SEGMENTED BY HASH(id) ALL NODES",
+
+	"CREATE ROLE loader",
+	"GRANT USAGE ON SCHEMA shop TO loader",
+	"GRANT USAGE ON SCHEMA web TO loader",
+}
+
+// The shop's users.
+const (
+	admin = "dbadmin"
+	kafka = "kafka"
+	etl   = "etl"
+	dbt   = "dbt"
+)
+
+// clients holds the label that each user's application gives its sessions.
+var clients = map[string]string{admin: "vsql", kafka: "kafka-connect", etl: "airflow", dbt: "dbt-vertica"}
+
+// login creates the users, and opens a session for each.
+func (s *story) login(ctx context.Context) error {
+	var grants []string
+	for _, table := range strings.Fields("shop.digits shop.numbers shop.customers shop.orders web.accounts web.clicks web.visits") {
+		grants = append(grants, "GRANT ALL ON "+table+" TO loader")
+	}
+	for _, user := range []string{kafka, etl, dbt} {
+		grants = append(grants, "CREATE USER "+user, "GRANT loader TO "+user, "ALTER USER "+user+" DEFAULT ROLE loader")
+	}
+	if err := s.exec(ctx, admin, grants...); err != nil {
+		return err
+	}
+	for _, user := range []string{kafka, etl, dbt} {
+		if err := s.connect(ctx, user); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *story) connect(ctx context.Context, user string) error {
+	connection := s.connection
+	connection.User = user
+	conn, err := vertica.Connect(ctx, connection, vertica.Options{Label: clients[user], Write: true})
+	if err == nil {
+		s.sessions[user] = conn
+	}
+	return err
+}
+
+func (s *story) close() {
+	for _, conn := range s.sessions {
+		_ = conn.Close() // each statement has committed
+	}
+}
+
+// hint labels a statement, and sends it past the WOS where there is one.
+func (s *story) hint(label string) string {
+	if s.hasWOS {
+		return "/*+DIRECT, LABEL(" + label + ")*/"
+	}
+	return "/*+LABEL(" + label + ")*/"
 }
 
 func (s *story) prepare(ctx context.Context) error {
-	caps, err := s.conn.Capabilities(ctx)
+	if err := s.connect(ctx, admin); err != nil {
+		return err
+	}
+	caps, err := s.sessions[admin].Capabilities(ctx)
 	if err != nil {
 		return err
 	}
-	if s.hasWOS = caps.HasWOS(); s.hasWOS {
-		s.direct = "/*+DIRECT*/ "
-	}
-	if err := s.exec(ctx, shopSQL...); err != nil {
+	s.hasWOS = caps.HasWOS()
+	if err := s.exec(ctx, admin, shopSQL...); err != nil {
 		return err
 	}
+	if err := s.login(ctx); err != nil {
+		return err
+	}
+	// Building the shop is not part of its day.
+	s.database.ClearRequests()
 	s.database.RunTupleMover()
 	s.database.AdvanceAHM()
-	return journal.Journal{}.Create(ctx, s.conn)
+	return journal.Journal{}.Create(ctx, s.sessions[admin])
 }
 
-// exec runs statements as the shop's applications would, and commits each.
-func (s *story) exec(ctx context.Context, statements ...string) error {
+// exec runs statements as one of the shop's users, and commits each.
+func (s *story) exec(ctx context.Context, user string, statements ...string) error {
 	for _, sql := range statements {
 		for _, step := range []string{sql, "COMMIT"} {
-			if _, err := s.conn.Exec(ctx, step); err != nil {
+			if _, err := s.sessions[user].Exec(ctx, step); err != nil {
 				return fmt.Errorf("%s: %w", step, err)
 			}
 		}
@@ -68,7 +135,7 @@ func (s *story) exec(ctx context.Context, statements ...string) error {
 func (s *story) trickle(ctx context.Context, table, hint string, loads int) error {
 	for range loads {
 		s.loads++
-		err := s.exec(ctx, fmt.Sprintf("INSERT %sINTO %s SELECT %d + 10 * a.d + b.d, '/article/' || (a.d * b.d) FROM shop.digits a, shop.digits b WHERE a.d <= %d",
+		err := s.exec(ctx, kafka, fmt.Sprintf("INSERT %s INTO %s SELECT %d + 10 * a.d + b.d, '/article/' || (a.d * b.d) FROM shop.digits a, shop.digits b WHERE a.d <= %d",
 			hint, table, 100*s.loads, 1+s.loads%7))
 		if err != nil {
 			return err

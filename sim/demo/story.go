@@ -23,11 +23,9 @@ type story struct {
 	database   *sim.Server
 	exporter   *server.Server
 	connection vertica.Config
-	conn       *vertica.Conn
+	sessions   map[string]*vertica.Conn // by user
 	out        io.Writer
 	hasWOS     bool
-	// direct is the hint that sends a load past the WOS, where there is one.
-	direct     string
 	day, loads int
 }
 
@@ -74,22 +72,22 @@ func (s *story) pause(ctx context.Context) {
 }
 
 func (s *story) mergeOutByHabit(ctx context.Context) (string, error) {
-	if err := s.exec(ctx, fmt.Sprintf("INSERT %sINTO web.accounts SELECT %d + n, 'Account ' || n FROM shop.numbers WHERE n < 500", s.direct, 20000+500*s.day)); err != nil {
+	if err := s.exec(ctx, etl, fmt.Sprintf("INSERT %s INTO web.accounts SELECT %d + n, 'Account ' || n FROM shop.numbers WHERE n < 500", s.hint(fmt.Sprint("accounts_run_", s.day)), 20000+500*s.day)); err != nil {
 		return "", err
 	}
 	return "500 rows are loaded into web.accounts, and a nightly job runs a mergeout by habit: it writes the whole table again.",
-		s.exec(ctx, "SELECT DO_TM_TASK('mergeout', 'web.accounts')")
+		s.exec(ctx, admin, "SELECT DO_TM_TASK('mergeout', 'web.accounts')")
 }
 
 func (s *story) rest(context.Context) (string, error) { return "", nil }
 
 func (s *story) visits(ctx context.Context) (string, error) {
 	if s.hasWOS {
-		if err := s.trickle(ctx, "web.clicks", "", 2); err != nil {
+		if err := s.trickle(ctx, "web.clicks", "/*+LABEL(sink_7)*/", 2); err != nil {
 			return "", err
 		}
 	}
-	return "36 small loads into web.visits.", s.trickle(ctx, "web.visits", s.direct, 36)
+	return "User kafka makes 36 small loads into web.visits.", s.trickle(ctx, "web.visits", s.hint("sink_2"), 36)
 }
 
 func (s *story) background(ctx context.Context) (string, error) {
@@ -105,8 +103,8 @@ func (s *story) background(ctx context.Context) (string, error) {
 }
 
 func (s *story) clicks(ctx context.Context) (string, error) {
-	return fmt.Sprintf("50 small loads into web.clicks, which the Tuple Mover is not keeping up with. The limit here is %d containers.", containerLimit),
-		s.trickle(ctx, "web.clicks", s.direct, 50)
+	return fmt.Sprintf("User kafka makes 50 small loads into web.clicks, which the Tuple Mover is not keeping up with. The limit here is %d containers.", containerLimit),
+		s.trickle(ctx, "web.clicks", s.hint("sink_7"), 50)
 }
 
 func (s *story) mergePrices(ctx context.Context) (string, error) {
@@ -122,12 +120,14 @@ func (s *story) mergePrices(ctx context.Context) (string, error) {
 
 func (s *story) reviseOrders(ctx context.Context) (string, error) {
 	return "A bulk UPDATE of two months of shop.orders leaves a dead row for each one that it writes.",
-		s.exec(ctx, fmt.Sprintf("UPDATE %sshop.orders SET revision = revision + 1 WHERE month %% 6 = %d AND customer_id %% 5 > 0", s.direct, s.day%6))
+		s.exec(ctx, etl, fmt.Sprintf("UPDATE %s shop.orders SET revision = revision + 1 WHERE month %% 6 = %d AND customer_id %% 5 > 0", s.hint("revise_orders"), s.day%6))
 }
 
 func (s *story) rewardCustomers(ctx context.Context) (string, error) {
-	return "A bulk UPDATE of a quarter of shop.customers.",
-		s.exec(ctx, fmt.Sprintf("UPDATE shop.customers SET points = points + 10 WHERE id %% 4 = %d", s.day%4))
+	return "User dbt merges a quarter of shop.customers, without the optimized plan. `vtm writers --unoptimized` says why.",
+		s.exec(ctx, dbt, fmt.Sprintf(`MERGE /*+LABEL(loyalty_points)*/ INTO shop.customers t
+USING (SELECT n AS id FROM shop.numbers WHERE n < 20000 AND n %% 4 = %d) s ON t.id = s.id
+WHEN MATCHED THEN UPDATE SET points = t.points + 10`, s.day%4))
 }
 
 func (s *story) moveAHM(ctx context.Context) (string, error) {
@@ -176,5 +176,5 @@ func (s *story) newDay(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	return "Old clicks, visits and accounts are dropped.",
-		s.exec(ctx, "TRUNCATE TABLE web.clicks", "TRUNCATE TABLE web.visits", "DELETE FROM web.accounts WHERE id >= 20000")
+		s.exec(ctx, admin, "TRUNCATE TABLE web.clicks", "TRUNCATE TABLE web.visits", "DELETE FROM web.accounts WHERE id >= 20000")
 }
