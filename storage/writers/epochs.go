@@ -14,10 +14,10 @@ type offset [2]int
 const (
 	// majority is how many times the other's votes an answer needs. A commit whose rows have gone can vote wrongly.
 	majority = 3
-	// enoughVotes ends the learning of a long-running reader.
-	enoughVotes = 100
+	// maxVotes makes old votes fade, in case an upgrade of the server changes the answer.
+	maxVotes = 400
 	// maxVoters bounds the work of one round.
-	maxVoters = 500
+	maxVoters = 200
 )
 
 // value returns the answer, if there is one yet.
@@ -31,11 +31,6 @@ func (o offset) value() (k int64, known bool) {
 	return 0, false
 }
 
-func (o offset) final() bool {
-	_, known := o.value()
-	return known && o[0]+o[1] >= enoughVotes
-}
-
 // footprint is what the tables hold, as evidence for the offset.
 type footprint struct {
 	// containers and deletes are by table id.
@@ -46,6 +41,9 @@ type footprint struct {
 
 // learn takes the votes of commits. It fills in the footprint's containers.
 func (o *offset) learn(voters []commit, s *storage.Snapshot, containers storage.Containers, f footprint) {
+	for o[0]+o[1] > maxVotes {
+		o[0], o[1] = o[0]/2, o[1]/2
+	}
 	f.containers = map[int64][]storage.Extent{}
 	for i := range voters {
 		c := &voters[i]

@@ -124,11 +124,7 @@ func (f *Follower) read(ctx context.Context, conn *vertica.Conn, s *storage.Snap
 		return known
 	})
 
-	var voters []commit
-	after := f.epoch
-	if !f.offset.final() {
-		voters = fresh[:min(len(fresh), maxVoters)]
-	}
+	voters, after := fresh[:min(len(fresh), maxVoters)], f.epoch
 	for _, c := range voters {
 		if c.kind.Has(Deleting) {
 			after = min(after, c.endEpoch-2)

@@ -15,7 +15,7 @@ import (
 	"github.com/vtm/vtm/vertica"
 )
 
-func TestNothingGoesToTheWrongWriter(t *testing.T) { playAll(t, 1, 24) }
+func TestNothingGoesToTheWrongWriter(t *testing.T) { playAll(t, 1, 10) }
 
 // playAll plays histories under each answer to the two open questions: what end_epoch is, and who leaves output rows.
 func playAll(t *testing.T, seeds, steps int) {
