@@ -27,6 +27,7 @@ type front struct {
 	Omitted int64
 
 	Findings findingList
+	Writers  *writerList
 	Columns  []heading
 	Rows     []*row
 	Pager    pager
@@ -111,6 +112,7 @@ func (v *view) front() {
 
 	words := newFilter(v.Here.Get("q"))
 	rows = slices.DeleteFunc(rows, func(r *row) bool { return !words.admits(r.Schema, r.Name, r.Findings...) })
+	f.Writers = v.writersOfRows(rows)
 	f.sort(rows, v.Here)
 	f.Rows, f.Pager = paginate(rows, v.Here)
 	for _, row := range f.Rows {

@@ -14,6 +14,7 @@ type tablePage struct {
 	*storage.Table
 	Text        string
 	Findings    []finding
+	Writers     *writerList
 	HasWOS, Eon bool
 	// Limit is 0 if it is not known, and then so is Pushback.
 	Limit    int64
@@ -58,6 +59,7 @@ func (v *view) table() {
 	p := &tablePage{Table: t, Text: tableText(snapshot.Cluster, t.Schema, t.Name), HasWOS: snapshot.Cluster.HasWOS, Eon: snapshot.Cluster.Eon(), Shades: shades}
 	v.Title, v.Table = p.Text+" · "+v.Title, p
 	p.Findings = v.describe(slices.DeleteFunc(slices.Clone(r.Findings), func(f diagnose.Finding) bool { return f.TableID != t.ID }))
+	p.Writers = v.writers(map[int64]*storage.Table{t.ID: t}, tableWriters)
 	if settings := r.Evidence.Settings; settings != nil {
 		p.Limit, p.Pushback = settings.Limit, settings.Pushback(t.Load())
 	}
