@@ -68,57 +68,77 @@ func (s *customSource) read(ctx context.Context, _ *poll) error {
 // write leaves the series to writeCustom, since files may share a metric.
 func (s *customSource) write(*writer, bool) {}
 
+// customResult is the answer to a query, as the server's text.
+type customResult struct {
+	columns []string
+	kinds   []vertica.CellKind
+	rows    [][]*string
+}
+
+func (q *customQuery) fetch(ctx context.Context, conn *vertica.Conn) (result customResult, err error) {
+	err = conn.Query(ctx, q.sql, func(r *vertica.Row) error {
+		result.columns, result.kinds = r.Columns(), result.kinds[:0]
+		cells, dest := make([]*string, len(result.columns)), make([]any, len(result.columns))
+		for i := range cells {
+			dest[i], result.kinds = &cells[i], append(result.kinds, r.Kind(i))
+		}
+		result.rows = append(result.rows, cells)
+		return r.Scan(dest...)
+	})
+	return result, err
+}
+
 func (q *customQuery) run(ctx context.Context, conn *vertica.Conn) ([]customSeries, error) {
+	result, err := q.fetch(ctx, conn)
+	if err != nil {
+		return nil, err
+	}
+	labels, err := newLabelWriter(ctx, conn, result.kinds)
+	if err != nil {
+		return nil, err
+	}
 	var all []customSeries
 	seen := map[string]bool{}
-	err := conn.Query(ctx, q.sql, func(r *vertica.Row) error {
-		columns := r.Columns()
-		cells, dest := make([]*string, len(columns)), make([]any, len(columns))
-		for i := range cells {
-			dest[i] = &cells[i]
-		}
-		if err := r.Scan(dest...); err != nil {
-			return err
-		}
+	for _, cells := range result.rows {
 		for _, m := range q.metrics {
-			series, err := m.series(columns, cells)
+			series, err := m.series(result.columns, cells, labels)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			for _, s := range series {
 				if seen[s.key()] {
-					return fmt.Errorf("two rows give %s the labels %q", m.Name, s.labels)
+					return nil, fmt.Errorf("two rows give %s the labels %q", m.Name, s.labels)
 				}
 				seen[s.key()] = true
 			}
 			all = append(all, series...)
 		}
-		return nil
-	})
-	return all, err
+	}
+	return all, nil
 }
 
 // series turns a row into series. A NULL leaves out those that would use it.
-func (m *customMetric) series(columns []string, cells []*string) ([]customSeries, error) {
-	picked := make([]*string, 0, len(m.keys)+len(m.values))
+func (m *customMetric) series(columns []string, cells []*string, spell *labelWriter) ([]customSeries, error) {
+	picked := make([]int, 0, len(m.keys)+len(m.values))
 	for _, name := range slices.Concat(m.keys, m.values) {
 		i := slices.IndexFunc(columns, func(column string) bool { return vertica.SameName(column, name) })
 		if i < 0 {
 			return nil, fmt.Errorf("the query has no column %q", name)
 		}
-		picked = append(picked, cells[i])
+		picked = append(picked, i)
 	}
 	var labels []string
-	for _, key := range picked[:len(m.keys)] {
-		if key == nil {
+	for _, column := range picked[:len(m.keys)] {
+		if cells[column] == nil {
 			return nil, nil
 		}
-		labels = append(labels, *key)
+		labels = append(labels, spell.label(column, *cells[column]))
 	}
 	labels = append(labels, m.static...)
 
 	var all []customSeries
-	for i, text := range picked[len(m.keys):] {
+	for i, column := range picked[len(m.keys):] {
+		text := cells[column]
 		if text == nil {
 			continue
 		}

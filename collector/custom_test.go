@@ -1,6 +1,7 @@
 package collector_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -123,4 +124,27 @@ func TestBadCollectorFiles(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", query, err, want)
 		}
 	}
+}
+
+func TestLabelsAreSpelledAsTheOfficialExporterDoes(t *testing.T) {
+	t.Parallel()
+	labels := map[string]string{
+		"TRUE": "true", "FALSE": "false", "'t'": "t", "1.50": "1.5", "'1.50'": "1.50", "1234567.25::FLOAT": "1.23456725e+06", "45035996273721452": "45035996273721452",
+		"'2024-03-31'::DATE": "2024-03-31T00:00:00Z", "'2024-03-31 01:02:03'::TIMESTAMP": "2024-03-31T01:02:03Z",
+		"'2024-03-31 03:02:03.5+02'::TIMESTAMPTZ": "2024-03-31T01:02:03.5Z", "'01:02:03'::TIME": "0000-01-01T01:02:03Z",
+	}
+	var names, columns []string
+	want := values{}
+	for sql, label := range labels {
+		name := fmt.Sprint("c", len(names))
+		names, columns, want["typed "+name+"="+label] = append(names, name), append(columns, sql+" AS "+name), 1
+	}
+	custom, err := loadCustom(t, fmt.Sprintf(`{collector_name: typed, metrics: [{metric_name: typed, type: gauge, help: Typed., key_labels: [%s], values: [n], query: "SELECT 1 AS n, %s"}]}`,
+		strings.Join(names, ", "), strings.Join(columns, ", ")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := newExporter(t, simtest.Sim(t, sim.Options{Nodes: 1}).Config, only(), func(c *collector.Config) { c.Custom = custom }).poll()
+	t.Log(string(s.Text))
+	s.want(want)
 }

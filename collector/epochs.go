@@ -20,6 +20,8 @@ var (
 type epochsSource struct {
 	epochs storage.Epochs
 	wait   *time.Duration
+	// now is the server's clock in the poll that read them.
+	now float64
 }
 
 func (s *epochsSource) read(ctx context.Context, p *poll) error {
@@ -27,10 +29,17 @@ func (s *epochsSource) read(ctx context.Context, p *poll) error {
 	if err != nil {
 		return err
 	}
-	if err := keep(&s.wait)(storage.ReadAHMWait(ctx, p.conn, epochs)); err != nil {
+	cluster, err := p.cluster()
+	if err != nil {
 		return err
 	}
-	s.epochs = epochs
+	// While the AHM stands still, the same commit goes on waiting.
+	if s.wait != nil && *s.wait > 0 && epochs.AHM == s.epochs.AHM && epochs.Current >= s.epochs.Current && cluster.Now >= s.now {
+		s.wait = new(*s.wait + time.Duration((cluster.Now-s.now)*float64(time.Second)))
+	} else if err := keep(&s.wait)(storage.ReadAHMWait(ctx, p.conn, epochs)); err != nil {
+		return err
+	}
+	s.epochs, s.now = epochs, cluster.Now
 	return nil
 }
 

@@ -5,9 +5,13 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/storage"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -16,12 +20,13 @@ const journalFamily family = "journal"
 var (
 	journalPresent = journalFamily.gauge("vtm_journal_present", "1 if `vtm init` has created the journal, vtm.runs.")
 
-	mergeRuns        = journalFamily.counter("vtm_merge_runs_total", "Runs of `vtm merge` and `vtm update` in the journal. The outcome is success, failed, refused or partial.", perTable("outcome")...)
-	mergeRows        = journalFamily.counter("vtm_merge_rows_total", "Rows that those runs committed. The action is inserted, updated or unchanged.", perTable("action")...)
+	mergeRuns        = journalFamily.counter("vtm_merge_runs_total", "Runs of `vtm merge`, `vtm update` and `vtm delete` in the journal. The outcome is success, failed, refused or partial.", perTable("outcome")...)
+	mergeRows        = journalFamily.counter("vtm_merge_rows_total", "Rows of those runs. The action is inserted, updated, unchanged, deleted or rejected. Deleted includes the rows that a snapshot lacked.", perTable("action")...)
 	mergeWritten     = journalFamily.counter("vtm_merge_written_bytes_total", "Bytes that those runs wrote, by their receipts.", perTable()...)
+	mergeAvoided     = journalFamily.counter("vtm_merge_avoided_bytes_total", "Estimate: the bytes that the unchanged rows would have written, by those runs' receipts.", perTable()...)
 	mergeDuration    = journalFamily.counter("vtm_merge_duration_seconds_total", "Time that those runs took.", perTable()...)
 	mergeUnoptimized = journalFamily.counter("vtm_merge_unoptimized_runs_total", "Merges that succeeded without the optimized plan.", perTable()...)
-	mergeLastSuccess = journalFamily.gauge("vtm_merge_last_success_timestamp_seconds", "When a merge or update last succeeded, on the server's clock.", perTable()...)
+	mergeLastSuccess = journalFamily.gauge("vtm_merge_last_success_timestamp_seconds", "When one of those runs last succeeded, on the server's clock.", perTable()...)
 
 	maintenanceRuns      = journalFamily.counter("vtm_maintenance_runs_total", "Actions of `vtm maintain` and `--then` in the journal. The outcome is success, failed or unknown.", perTable("task", "outcome")...)
 	maintenanceDuration  = journalFamily.counter("vtm_maintenance_duration_seconds_total", "Time that those actions took.", perTable("task")...)
@@ -30,89 +35,110 @@ var (
 )
 
 var journalCounters = []*Metric{
-	mergeRuns, mergeRows, mergeWritten, mergeDuration, mergeUnoptimized,
+	mergeRuns, mergeRows, mergeWritten, mergeAvoided, mergeDuration, mergeUnoptimized,
 	maintenanceRuns, maintenanceDuration, maintenanceRewritten, maintenanceReclaimed,
 }
 
-type journalSeries struct {
-	metric *Metric
-	labels [4]string
-}
+// journalExpiry is how long after its last run a dropped table keeps its series.
+const journalExpiry = 24 * time.Hour
 
 type journalSource struct {
+	storage *storageSource
 	present bool
-	totals  []journal.Total
-	// sums holds the journal's last sums, and pruned what a DBA has deleted from
-	// it since the exporter started. A counter is the two together.
-	sums, pruned map[journalSeries]float64
-	includes     func(schema, table string) bool
+	// stored is the journal's own storage when it was last summed, if that was known.
+	stored *storage.Table
+	tally  journalTally
+	shown  map[tableName]bool
 }
 
 func (s *journalSource) read(ctx context.Context, p *poll) error {
-	// Asking the catalog first keeps an error in every poll out of the server's log.
-	var j journal.Journal
-	if _, err := p.conn.ResolveTable(ctx, j.String()); errors.Is(err, vertica.ErrNoTable) {
-		s.present, s.totals = false, nil
-		return nil
-	} else if err != nil {
+	cluster, err := p.cluster()
+	if err != nil {
 		return err
 	}
-	if err := keep(&s.totals)(j.Totals(ctx, p.conn)); err != nil {
+	stored, present, err := s.find(ctx, p)
+	if err != nil {
 		return err
 	}
-	s.present, s.includes = true, p.config.includes()
-
-	sums := journalSums(s.totals)
-	if s.pruned == nil {
-		s.pruned = map[journalSeries]float64{}
+	if present && (stored == nil || !reflect.DeepEqual(stored, s.stored)) {
+		older, newer, err := journal.Journal{}.TotalsAround(ctx, p.conn, s.tally.mark)
+		if err != nil {
+			return err
+		}
+		s.tally.add(older, newer)
 	}
-	for series, was := range s.sums {
-		s.pruned[series] += max(0, was-sums[series])
-		sums[series] += 0
-	}
-	s.sums = sums
+	s.present, s.stored = present, stored
+	s.choose(p, time.Unix(int64(cluster.Now), 0))
 	return nil
 }
 
-func journalSums(totals []journal.Total) map[journalSeries]float64 {
-	sums := map[journalSeries]float64{}
-	for _, t := range totals {
-		set := func(m *Metric, value float64, more ...string) {
-			series := journalSeries{m, [4]string{t.Schema, t.Table}}
-			copy(series.labels[2:], more)
-			sums[series] = value
+// find looks for the journal in this poll's snapshot or, without one, in the
+// catalog. Reading a journal that is not there would put an error into the server's log.
+func (s *journalSource) find(ctx context.Context, p *poll) (stored *storage.Table, present bool, err error) {
+	name := journal.Journal{}.String()
+	if !s.storage.showsAll(p) {
+		if _, err = p.conn.ResolveTable(ctx, name); errors.Is(err, vertica.ErrNoTable) {
+			return nil, false, nil
 		}
-		if t.Task != "" {
-			for outcome, n := range t.Runs {
-				set(maintenanceRuns, float64(n), t.Task, string(outcome))
-			}
-			set(maintenanceDuration, t.Duration.Seconds(), t.Task)
-			set(maintenanceRewritten, float64(t.RewrittenBytes), t.Task)
-			set(maintenanceReclaimed, float64(t.ReclaimedBytes), t.Task)
-			continue
-		}
-		for outcome, n := range t.Runs {
-			set(mergeRuns, float64(n), string(outcome))
-		}
-		set(mergeRows, float64(t.Inserted), "inserted")
-		set(mergeRows, float64(t.Updated), "updated")
-		set(mergeRows, float64(t.Unchanged), "unchanged")
-		set(mergeWritten, float64(t.WrittenBytes))
-		set(mergeDuration, t.Duration.Seconds())
-		set(mergeUnoptimized, float64(t.NotOptimized))
+		return nil, err == nil, err
 	}
-	return sums
+	schema, table, _ := strings.Cut(name, ".")
+	for _, t := range s.storage.snapshot.Tables {
+		if vertica.SameName(t.Name, table) && vertica.SameName(t.Schema, schema) {
+			return &t, true, nil
+		}
+	}
+	return nil, false, nil
+}
+
+// choose picks the tables that get series, up to the cap: those that have
+// storage series, then those that are in already, and then those that ran last.
+func (s *journalSource) choose(p *poll, now time.Time) {
+	rank := map[tableName]int{}
+	const dropped, stored, exported = 0, 1, 2
+	known := s.storage.snapshot != nil && s.storage.snapshot.Cluster.SeesAll
+	if known {
+		for _, t := range s.storage.snapshot.Tables {
+			if name := (tableName{t.Schema, t.Name}); s.tally.tables[name] != nil {
+				rank[name] = stored
+			}
+		}
+		for _, t := range s.storage.exported {
+			rank[tableName{t.Schema, t.Name}] = exported
+		}
+	}
+	expired := func(name tableName) bool {
+		table := s.tally.tables[name]
+		return rank[name] == dropped && (known || !table.inJournal) && now.Sub(table.lastRun) > journalExpiry
+	}
+	s.tally.forget(expired)
+
+	includes := p.config.includes()
+	names := slices.DeleteFunc(slices.Collect(maps.Keys(s.tally.tables)), func(name tableName) bool {
+		return expired(name) || !includes(name.schema, name.table)
+	})
+	slices.SortFunc(names, func(a, b tableName) int {
+		return cmp.Or(cmp.Compare(rank[b], rank[a]), cmp.Compare(oneIf(s.shown[b]), oneIf(s.shown[a])),
+			s.tally.tables[b].lastRun.Compare(s.tally.tables[a].lastRun), a.compare(b))
+	})
+	s.shown = map[tableName]bool{}
+	for i, name := range names {
+		if i < p.config.MaxTables || rank[name] == exported {
+			s.shown[name] = true
+		}
+	}
 }
 
 func (s *journalSource) write(w *writer, current bool) {
-	all := slices.SortedFunc(maps.Keys(s.sums), func(a, b journalSeries) int {
-		return slices.CompareFunc(a.labels[:], b.labels[:], cmp.Compare)
+	all := slices.SortedFunc(maps.Keys(s.tally.counts), func(a, b journalSeries) int {
+		return cmp.Or(a.table.compare(b.table), slices.Compare(a.more[:], b.more[:]))
 	})
 	for _, m := range journalCounters {
 		w.family(m, func(add addFunc) {
 			for _, series := range all {
-				if series.metric == m && s.includes(series.labels[0], series.labels[1]) {
-					add(s.sums[series]+s.pruned[series], series.labels[:len(m.Labels)]...)
+				if series.metric == m && s.shown[series.table] {
+					labels := []string{series.table.schema, series.table.table, series.more[0], series.more[1]}
+					add(s.tally.counts[series], labels[:len(m.Labels)]...)
 				}
 			}
 		})
@@ -122,9 +148,9 @@ func (s *journalSource) write(w *writer, current bool) {
 	}
 	w.one(journalPresent, oneIf(s.present))
 	w.family(mergeLastSuccess, func(add addFunc) {
-		for _, t := range s.totals {
-			if t.Task == "" && !t.LastSuccess.IsZero() && s.includes(t.Schema, t.Table) {
-				add(unixSeconds(t.LastSuccess), t.Schema, t.Table)
+		for _, name := range slices.SortedFunc(maps.Keys(s.shown), tableName.compare) {
+			if last := s.tally.tables[name].lastSuccess; s.present && !last.IsZero() {
+				add(unixSeconds(last), name.schema, name.table)
 			}
 		}
 	})

@@ -74,6 +74,10 @@ func (p *Poller) configure(next setup) {
 	if !reflect.DeepEqual(next.connection, p.setup.connection) || next.config.Poll.Timeout != p.setup.config.Poll.Timeout {
 		p.Close()
 	}
+	was, now := p.setup.connection, next.connection
+	if was.Database != now.Database || !slices.ContainsFunc(was.Hosts, func(host string) bool { return slices.Contains(now.Hosts, host) }) {
+		p.sources.forgetDatabase()
+	}
 	p.setup, p.custom = next, nil
 	for _, c := range next.config.Custom {
 		p.custom = append(p.custom, &entry{Info: Info{Name: c.Name, OnByDefault: true}, source: newCustomSource(c, p.working)})

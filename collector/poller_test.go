@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"github.com/vtm/vtm/collector"
-	"github.com/vtm/vtm/journal"
-	"github.com/vtm/vtm/merge"
 	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/sim/faults"
 	"github.com/vtm/vtm/sim/simtest"
@@ -140,23 +138,4 @@ func TestLockWaitsAndUnrefreshedProjections(t *testing.T) {
 		"vtm_lock_waits mode=X": 1, "vtm_lock_waits mode=I": 2, "vtm_lock_waits mode=T": 0,
 		"vtm_projection_out_of_date": 1, "vtm_projection_out_of_date projection=t_new": 1, "vtm_projections_out_of_date": 1,
 	})
-}
-
-func TestJournalCountersSurvivePruning(t *testing.T) {
-	t.Parallel()
-	db, _, connection := behindProxy(t)
-	e := newExporter(t, connection, only("journal"))
-	e.poll().want(values{"vtm_journal_present": 0})
-	if err := (journal.Journal{}).Create(t.Context(), db.Connect(vertica.Options{Write: true})); err != nil {
-		t.Fatal(err)
-	}
-	for _, id := range []string{"7", "8"} {
-		if _, err := merge.Merge(t.Context(), db.Config, merge.Options{Table: db.Schema + ".t", Execute: true}, merge.Source{Query: "SELECT " + id + " AS id"}); err != nil {
-			t.Fatal(err)
-		}
-		e.poll()
-		db.Exec("DELETE FROM vtm.runs")
-		e.poll()
-	}
-	e.poll().want(values{"vtm_journal_present": 1, "vtm_merge_runs_total outcome=success": 2, "vtm_merge_rows_total action=inserted": 2})
 }

@@ -19,6 +19,10 @@ const (
 
 type tableName struct{ schema, table string }
 
+func (n tableName) compare(other tableName) int {
+	return cmp.Or(cmp.Compare(n.schema, other.schema), cmp.Compare(n.table, other.table))
+}
+
 // roster keeps the counters, and picks the tables that get series of their
 // own. It goes by name, as the series do.
 type roster struct {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/vtm/vtm/storage"
+	"github.com/vtm/vtm/storage/writers"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -54,20 +55,20 @@ type sources struct {
 
 func (s *sources) entries() []*entry {
 	s.storage.settings, s.mover.storage = &s.settings, &s.storage
-	s.partitions.storage, s.projectionNodes.storage = &s.storage, &s.storage
 	s.writers.storage = &s.storage
+	s.partitions.storage, s.projectionNodes.storage, s.journal.storage = &s.storage, &s.storage, &s.storage
 	on := func(name family, reads string, src source) *entry {
 		return &entry{Info: Info{string(name), reads, true}, source: src}
 	}
 	return []*entry{
-		on(clusterFamily, "databases, nodes, shards, node_subscriptions", &s.cluster),
+		on(clusterFamily, "databases, nodes, subclusters, shards, node_subscriptions", &s.cluster),
 		on(settingsFamily, "configuration_parameters", &s.settings),
 		on(epochsFamily, "system, epochs", &s.epochs),
 		// The history comes first, so that it never tells of work that the containers do not show yet.
 		on(moverFamily, "tuple_mover_operations", &s.mover),
 		on(storageFamily, "storage_containers, delete_vectors, projection_storage, projections, tables", &s.storage),
 		on(writersFamily, "transactions, query_requests, query_profiles, projection_usage, sessions, user_sessions, delete_vectors", &s.writers),
-		on(partitionsFamily, "partitions", &s.partitions),
+		on(partitionsFamily, "partitions and, for tables near pushback, storage_containers", &s.partitions),
 		on(nodeTotalsFamily, "projection_storage, delete_vectors", &s.nodeTotals),
 		{Info: Info{string(projectionNodesFamily), "projection_storage, delete_vectors", false}, source: &s.projectionNodes},
 		on(disksFamily, "disk_storage", &s.disks),
@@ -77,6 +78,15 @@ func (s *sources) entries() []*entry {
 		on(locksFamily, "locks", &s.locks),
 		on(journalFamily, "vtm.runs", &s.journal),
 	}
+}
+
+// forgetDatabase drops what the sources remember of one database, when the
+// poller turns to another. Two databases can have one id. The journal's counters
+// become those of the other journal, and the rest carry on.
+func (s *sources) forgetDatabase() {
+	s.storage.ledger, s.mover.log, s.profiles.log = storage.Ledger{}, eventLog{}, eventLog{}
+	s.settings.reuse, s.epochs, s.writers.follower = 0, epochsSource{}, writers.Follower{}
+	s.journal = journalSource{storage: &s.storage}
 }
 
 // staleAfter is the number of failed polls after which a collector's gauges vanish.

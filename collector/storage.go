@@ -16,10 +16,13 @@ type storageSource struct {
 	settings *settingsSource
 	current  bool
 
-	ledger     storage.Ledger
-	roster     roster
-	snapshot   *storage.Snapshot
-	readAt     time.Time
+	ledger   storage.Ledger
+	roster   roster
+	snapshot *storage.Snapshot
+	readAt   time.Time
+	// readIn is the poll that read the snapshot. version rises whenever its tables differ from the last.
+	readIn     *poll
+	version    int64
 	containers storage.Containers
 	flows      map[int64]storage.Flow
 	exported   []Table
@@ -37,7 +40,7 @@ func (s *storageSource) read(ctx context.Context, p *poll) error {
 	if err != nil {
 		return err
 	}
-	snapshot, err := storage.ReadTables(ctx, p.conn, cluster, epochs)
+	snapshot, changed, err := storage.Reread(ctx, p.conn, s.snapshot, cluster, epochs)
 	if err != nil {
 		return err
 	}
@@ -73,12 +76,18 @@ func (s *storageSource) read(ctx context.Context, p *poll) error {
 			(s.settings.settings.Limit > 0 && s.settings.settings.Pushback(t.Load()) >= limits.Pushback)
 	}
 	s.snapshot, s.readAt, s.containers, s.flows = snapshot, readAt, s.ledger.Containers(), flows
+	if s.readIn = p; changed {
+		s.version++
+	}
 	s.roster.count(tables, flows, cluster.SeesAll)
 	s.exported = s.roster.choose(tables, p.config.MaxTables, urgent)
 	s.omitted = len(tables) - len(s.exported)
 	s.schemas = s.roster.schemaTotals(tables)
 	return nil
 }
+
+// showsAll says that the snapshot is from this poll, and has every table.
+func (s *storageSource) showsAll(p *poll) bool { return s.readIn == p && s.snapshot.Cluster.SeesAll }
 
 func (s *storageSource) write(w *writer, current bool) {
 	if s.snapshot == nil {

@@ -95,7 +95,7 @@ func TestPollsReadOnlyWhatChanged(t *testing.T) {
 		settings, _ := s.statements("vtm_settings")
 		counts = append(counts, all-settings)
 	}
-	if counts[0] != counts[1] {
+	if counts[1] > counts[0] {
 		t.Errorf("the statements in a poll grew with the tables: %v", counts)
 	}
 }
@@ -171,4 +171,26 @@ func TestADotEndsANamespaceOnlyWhereThereAreAny(t *testing.T) {
 			t.Errorf("%s %s: got %s, want %s", cluster.Version, cluster.Mode(), got, c.want)
 		}
 	}
+}
+
+func TestAFileThatTwoShardsNameCountsOnce(t *testing.T) {
+	t.Parallel()
+	db := simtest.Sim(t, sim.Options{Eon: true})
+	db.Exec("CREATE TABLE t "+historyTables["plain"], "INSERT INTO t SELECT n, 0 FROM "+numbers(90), "DELETE FROM t WHERE id < 10")
+	e := newExporter(t, db.Config, only("storage", "tuple_mover"))
+	same := values{"vtm_table_live_rows": 80, "vtm_table_deleted_rows": 10, "vtm_table_loaded_bytes_total": 0, "vtm_table_rewritten_bytes_total": 0}
+	before, written := e.poll(), db.Server.ROSBytesWritten()
+	for _, name := range []string{"vtm_table_used_bytes", "vtm_table_ros_containers", "vtm_table_dead_bytes"} {
+		same[name] = before.value(name)
+	}
+	db.Server.Reshard()
+	if listed := db.Int("SELECT COUNT(DISTINCT shard_name) FROM v_monitor.storage_containers"); listed != 6 {
+		t.Fatalf("%d shards list containers", listed)
+	}
+	e.poll().want(same)
+	db.Exec("SELECT MAKE_AHM_NOW()", "SELECT PURGE_TABLE('t')")
+	e.poll().want(values{
+		"vtm_table_live_rows": 80, "vtm_table_purged_rows_total": 10, "vtm_table_loaded_bytes_total": 0,
+		"vtm_table_rewritten_bytes_total": float64(db.Server.ROSBytesWritten() - written),
+	})
 }

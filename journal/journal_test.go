@@ -95,10 +95,10 @@ func TestTotals(t *testing.T) {
 	got, err := j.Totals(ctx, conn)
 	must(t, err)
 	want := []journal.Total{
-		{Schema: table.Schema, Table: table.Name, Duration: 5 * time.Second, LastSuccess: time.Now(),
+		{Schema: table.Schema, Table: table.Name, Duration: 5 * time.Second, LastSuccess: time.Now(), LastRun: time.Now(),
 			Runs:     map[journal.Outcome]int64{journal.Success: 2, journal.Failed: 0, journal.Refused: 1, journal.Partial: 1},
 			Inserted: 4, Updated: 8, Unchanged: 12, Deleted: 40, Rejected: 20, AvoidedBytes: 9, WrittenBytes: 5_000_000_001, NotOptimized: 1},
-		{Schema: table.Schema, Table: table.Name, Task: "purge", Duration: time.Minute, LastSuccess: time.Now(),
+		{Schema: table.Schema, Table: table.Name, Task: "purge", Duration: time.Minute, LastSuccess: time.Now(), LastRun: time.Now(),
 			Runs: map[journal.Outcome]int64{journal.Success: 1, journal.Failed: 0, journal.Unknown: 1}, RewrittenBytes: 30, ReclaimedBytes: 20},
 	}
 	byTask := cmpopts.SortSlices(func(a, b journal.Total) bool { return a.Task < b.Task })

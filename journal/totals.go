@@ -3,6 +3,7 @@ package journal
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/vtm/vtm/vertica"
@@ -16,6 +17,7 @@ type Total struct {
 	Runs        map[Outcome]int64 // every outcome that this kind of run counts, zeros included
 	Duration    time.Duration
 	LastSuccess time.Time // zero if there was none
+	LastRun     time.Time // when the newest row was recorded
 
 	Inserted, Updated, Unchanged int64
 	Deleted, Rejected            int64 // Deleted includes the rows that a snapshot lacked
@@ -27,7 +29,7 @@ type Total struct {
 
 // A merge's success is counted on the commit row that completes it, and not on its receipt, which may never
 // come. For the same reason a merge of unknown outcome is not counted: if it committed, it is counted already.
-const totalsSQL = `SELECT /*+LABEL(vtm_journal_totals)*/ table_schema, table_name, task_name,
+const totalsSQL = `SELECT /*+LABEL(vtm_journal_totals)*/ table_schema, table_name, task_name, is_newer, MAX(recorded_us),
   SUM(CASE WHEN succeeded THEN 1 ELSE 0 END),
   SUM(CASE WHEN outcome = 'failed' THEN 1 ELSE 0 END),
   SUM(CASE WHEN outcome = 'refused' THEN 1 ELSE 0 END),
@@ -38,29 +40,52 @@ const totalsSQL = `SELECT /*+LABEL(vtm_journal_totals)*/ table_schema, table_nam
   SUM(rows_inserted), SUM(rows_updated), SUM(rows_unchanged), SUM(written_bytes),
   SUM(CASE WHEN succeeded AND command_name = 'merge' AND merge_plan = 'not_optimized' THEN 1 ELSE 0 END),
   SUM(rewritten_bytes), SUM(CASE WHEN reclaimed_bytes > 0 THEN reclaimed_bytes END),
-  %s
+  %[1]s
 FROM (
-  SELECT *, outcome = 'success' AND (event_name = 'commit' OR task_name IS NOT NULL) AS succeeded
-  FROM %s WHERE table_name IS NOT NULL
+  SELECT *, outcome = 'success' AND (event_name = 'commit' OR task_name IS NOT NULL) AS succeeded,
+    CAST(EXTRACT(EPOCH FROM recorded_at) * 1000000 AS INT) AS recorded_us,
+    CAST(EXTRACT(EPOCH FROM recorded_at) * 1000000 AS INT) > (%[3]d) AS is_newer
+  FROM %[2]s WHERE table_name IS NOT NULL
 ) runs
-GROUP BY table_schema, table_name, task_name
+GROUP BY table_schema, table_name, task_name, is_newer
 ORDER BY table_schema, table_name, task_name`
 
 // Totals sums the whole journal, of any format. It returns ErrMissing if there is none.
 func (j Journal) Totals(ctx context.Context, conn *vertica.Conn) ([]Total, error) {
-	totals, err := j.totals(ctx, conn, "SUM(rows_deleted + rows_missing), SUM(rows_rejected), SUM(avoided_bytes)")
-	if isMissingColumn(err) {
-		return j.totals(ctx, conn, "0, 0, 0")
-	}
-	return totals, err
+	_, all, err := j.TotalsAround(ctx, conn, time.Time{})
+	return all, err
 }
 
-func (j Journal) totals(ctx context.Context, conn *vertica.Conn, formatTwoSums string) ([]Total, error) {
-	var totals []Total
-	err := conn.Query(ctx, fmt.Sprintf(totalsSQL, formatTwoSums, j.table()), func(r *vertica.Row) error {
+// TotalsAround sums the rows that were recorded up to mark, and those after it.
+func (j Journal) TotalsAround(ctx context.Context, conn *vertica.Conn, mark time.Time) (older, newer []Total, err error) {
+	// Any one row shows the columns, with no look at the catalog and no error in the server's log.
+	formatTwoSums := "0, 0, 0"
+	err = conn.Query(ctx, "SELECT /*+LABEL(vtm_journal_columns)*/ * FROM "+j.table()+" LIMIT 1", func(r *vertica.Row) error {
+		if !slices.ContainsFunc([]string{"rows_deleted", "rows_missing", "rows_rejected", "avoided_bytes"}, func(column string) bool {
+			return !vertica.HasName(r.Columns(), column)
+		}) {
+			formatTwoSums = "SUM(rows_deleted + rows_missing), SUM(rows_rejected), SUM(avoided_bytes)"
+		}
+		return nil
+	})
+	if err == nil {
+		older, newer, err = j.totals(ctx, conn, formatTwoSums, mark)
+	}
+	switch {
+	case vertica.IsMissingRelation(err):
+		return nil, nil, ErrMissing
+	case err != nil:
+		return nil, nil, j.explain("read", err)
+	}
+	return older, newer, nil
+}
+
+func (j Journal) totals(ctx context.Context, conn *vertica.Conn, formatTwoSums string, mark time.Time) (older, newer []Total, err error) {
+	err = conn.Query(ctx, fmt.Sprintf(totalsSQL, formatTwoSums, j.table(), mark.UnixMicro()), func(r *vertica.Row) error {
+		var isNewer bool
 		var t Total
-		var success, failed, refused, partial, unknown, took, last int64
-		if err := r.Scan(&t.Schema, &t.Table, &t.Task, &success, &failed, &refused, &partial, &unknown, &took, &last,
+		var success, failed, refused, partial, unknown, took, last, recorded int64
+		if err := r.Scan(&t.Schema, &t.Table, &t.Task, &isNewer, &recorded, &success, &failed, &refused, &partial, &unknown, &took, &last,
 			&t.Inserted, &t.Updated, &t.Unchanged, &t.WrittenBytes, &t.NotOptimized, &t.RewrittenBytes, &t.ReclaimedBytes,
 			&t.Deleted, &t.Rejected, &t.AvoidedBytes); err != nil {
 			return err
@@ -71,18 +96,16 @@ func (j Journal) totals(ctx context.Context, conn *vertica.Conn, formatTwoSums s
 		} else {
 			t.Runs[Unknown] = unknown
 		}
-		t.Duration = time.Duration(took) * time.Millisecond
+		t.Duration, t.LastRun = time.Duration(took)*time.Millisecond, time.UnixMicro(recorded)
 		if last != 0 {
 			t.LastSuccess = time.UnixMilli(last)
 		}
-		totals = append(totals, t)
+		if isNewer {
+			newer = append(newer, t)
+		} else {
+			older = append(older, t)
+		}
 		return nil
 	})
-	switch {
-	case vertica.IsMissingRelation(err):
-		return nil, ErrMissing
-	case err != nil:
-		return nil, j.explain("read", err)
-	}
-	return totals, nil
+	return older, newer, err
 }

@@ -38,7 +38,7 @@ func (st *statement) newCensus(t *table, projections []*projection) *census {
 		}
 		segment := "0::BIGINT"
 		if p.segment != nil {
-			segment = fmt.Sprintf("((coalesce(%s, 0) & 4294967295) * %d) >> 32", st.rowExpr(t, p.segment), len(st.nodes))
+			segment = fmt.Sprintf("((coalesce(%s, 0) & 4294967295) * %d) >> 32", st.rowExpr(t, p.segment), st.segments())
 		}
 		c.designs, list = append(c.designs, p.design), append(list, segment, "sum("+rowBytes(t, p.columns)+")::BIGINT")
 	}

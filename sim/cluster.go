@@ -13,6 +13,7 @@ type cluster struct {
 	nodes  []*node
 	closed []time.Time // when each epoch ended, from epoch 0
 	ahm    int64
+	shards shards
 }
 
 type node struct {
@@ -44,6 +45,7 @@ func (s *Server) subscribers(segment int) []*node {
 	if segment == ros.Replicated {
 		return s.nodes
 	}
+	segment %= len(s.nodes)
 	return slices.Concat(s.nodes, s.nodes)[segment : segment+s.opt.KSafe+1]
 }
 
@@ -61,19 +63,17 @@ func (s *Server) hosts(store *ros.Store) (hosts []*node) {
 	return hosts
 }
 
-func shardName(segment int) string {
-	if segment == ros.Replicated {
-		return "replica"
-	}
-	return fmt.Sprintf("segment%04d", segment+1)
-}
+// localSegments is how many segments of a segmented projection each node stores apart.
+func (s *Server) localSegments() int { return choose(s.opt.Eon, 1, max(s.opt.LocalSegments, 1)) }
+
+func (s *Server) segments() int { return len(s.nodes) * s.localSegments() }
 
 // bounds returns the range of 32-bit hash values in a segment, or NULLs.
 func (s *Server) bounds(segment int) (lower, upper any) {
 	if segment == ros.Replicated {
 		return nil, nil
 	}
-	return int64(segment) << 32 / int64(len(s.nodes)), int64(segment+1)<<32/int64(len(s.nodes)) - 1
+	return int64(segment) << 32 / int64(s.segments()), int64(segment+1)<<32/int64(s.segments()) - 1
 }
 
 // eachStore visits every store of every projection.

@@ -25,6 +25,8 @@ type Options struct {
 	Nodes   int    // 0 means three nodes with KSafe 1
 	KSafe   int    // lowered to what the nodes allow: K needs 2K+1 of them
 	Eon     bool   // one shard for each node, each with KSafe+1 subscribers
+	// LocalSegments turns local segmentation on in Enterprise Mode: each node keeps its segment in that many parts.
+	LocalSegments int
 
 	// Manual turns off the background Tuple Mover, and the AHM moves only when told to.
 	Manual             bool

@@ -93,8 +93,9 @@ func (s *Server) addProjections(t *table, d *design) (added []*projection) {
 		} else if d.createType != "CREATE PROJECTION" {
 			p.name += "_super"
 		}
-		for i := range choose(s.opt.Eon && d.segment == nil, 1, len(s.nodes)) {
-			at := (i + buddy) % len(s.nodes)
+		local := choose(d.segment == nil, 1, s.localSegments())
+		for i := range choose(s.opt.Eon && d.segment == nil, 1, len(s.nodes)*local) {
+			at := (i/local + buddy) % len(s.nodes)
 			p.stores = append(p.stores, &ros.Store{Segment: choose(d.segment == nil, ros.Replicated, i), Node: at,
 				Columns: len(d.columns), Down: !s.opt.Eon && !s.nodes[at].up()})
 		}

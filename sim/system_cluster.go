@@ -24,7 +24,7 @@ var clusterTables = map[string]builder{
 	"databases":                {fill: (*listing).databases},
 	"nodes":                    {fill: (*listing).allNodes},
 	"epochs":                   {fill: (*listing).epochs, lasting: true},
-	"shards":                   {fill: (*listing).shards},
+	"shards":                   {fill: (*listing).allShards},
 	"node_subscriptions":       {fill: (*listing).subscriptions},
 	"subclusters":              {fill: (*listing).subclusters},
 	"disk_storage":             {fill: (*listing).disks},
@@ -85,15 +85,15 @@ func (l *listing) epochs() {
 }
 
 func (l *listing) eachShard(visit func(segment int)) {
-	for segment := ros.Replicated; l.opt.Eon && segment < len(l.nodes); segment++ {
+	for segment := ros.Replicated; l.opt.Eon && segment < l.shardNumbers(); segment++ {
 		visit(segment)
 	}
 }
 
-func (l *listing) shards() {
+func (l *listing) allShards() {
 	l.header("shard_name shard_type lower_hash_bound upper_hash_bound")
 	l.eachShard(func(segment int) {
-		lower, upper := l.bounds(segment)
+		lower, upper := l.bounds(min(segment, segment%len(l.nodes)))
 		l.row(shardName(segment), choose(segment == ros.Replicated, "Replica", "Segment"), lower, upper)
 	})
 }

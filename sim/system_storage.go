@@ -22,6 +22,7 @@ type placed struct {
 	projection *projection
 	store      *ros.Store
 	node       *node
+	shard      int
 }
 
 func (l *listing) eachContainer(visit func(placed)) {
@@ -32,7 +33,11 @@ func (s *Server) containersOf(p *projection, visit func(placed)) {
 	for _, store := range p.stores {
 		for _, n := range s.hosts(store) {
 			for _, c := range store.Containers {
-				visit(placed{c, p, store, n})
+				first := placed{c, p, store, n, store.Segment}
+				visit(first)
+				if second, ok := s.secondHalf(first); ok {
+					visit(second)
+				}
 			}
 		}
 	}
@@ -55,7 +60,7 @@ func (l *listing) storageContainers() {
 		p := c.projection
 		l.row(c.node.name, p.table.schema.name, p.id, p.name, choose(c.InWOS(), "WOS", "ROS"), c.OID, file, c.Rows, c.Deleted(ros.Ever),
 			c.Bytes, c.StartEpoch, c.EndEpoch, choose(c.InWOS(), "ALL", "PROJECTION"), lower, upper, !c.InWOS(), "", len(c.Vectors),
-			choose(l.opt.Eon, shardName(c.store.Segment), ""), c.Bytes, c.Bytes)
+			choose(l.opt.Eon, shardName(c.shard), ""), c.Bytes, c.Bytes)
 	})
 }
 

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -110,6 +111,16 @@ func (c Cluster) countedSQL() string {
 		pairs = append(pairs, shard+"/"+c.Readers[shard])
 	}
 	return "(" + c.siteSQL() + " || '/' || c.node_name) IN (" + literals(pairs) + ")"
+}
+
+// countedOnceSQL is countedSQL for a select list. After a reshard several shards
+// may name one file, which then counts in the one that has deleted most from it.
+func (c Cluster) countedOnceSQL() string {
+	if !c.Eon() {
+		return c.countedSQL()
+	}
+	return fmt.Sprintf(`%[1]s AND (COALESCE(c.sal_storage_id, '') = '' OR ROW_NUMBER() OVER (PARTITION BY c.projection_id, c.sal_storage_id
+        ORDER BY CASE WHEN %[1]s THEN 0 ELSE 1 END, c.deleted_row_count DESC, c.shard_name, c.storage_oid) = 1)`, c.countedSQL())
 }
 
 // siteSQL is the site of a row of storage_containers c. That every release has

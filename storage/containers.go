@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"hash/maphash"
 	"iter"
 	"slices"
 	"strings"
@@ -27,7 +26,7 @@ type Container struct {
 	Rows, Deleted, Bytes int64
 	StartEpoch, EndEpoch int64
 
-	// id names the container's files on its site, whichever table holds them.
+	// id names the container's files, whichever table holds them.
 	id uint64
 }
 
@@ -132,18 +131,25 @@ func readSets(ctx context.Context, conn *vertica.Conn, cluster Cluster, projecti
 	return sets, nil
 }
 
-var siteSeed = maphash.MakeSeed()
-
 func readPage(ctx context.Context, conn *vertica.Conn, cluster Cluster, projectionIDs []int64, sets map[int64]*set) error {
 	// A WOS container grows in place, and starts later once a moveout has taken
 	// its first rows. A container without epochs is not committed yet.
-	pageSQL := fmt.Sprintf(`SELECT /*+LABEL(vtm_containers)*/ c.projection_id, %[1]s, (%[2]s),
-  CASE WHEN %[2]s THEN HASH(c.storage_oid, c.start_epoch)
-    WHEN COALESCE(c.sal_storage_id, '') = '' THEN c.storage_oid ELSE HASH(c.sal_storage_id) END,
-  c.total_row_count, c.deleted_row_count, c.used_bytes, c.start_epoch, c.end_epoch, %[3]s
-FROM v_monitor.storage_containers c
-WHERE %[4]s AND c.start_epoch IS NOT NULL AND %[5]s
-ORDER BY c.projection_id`, cluster.siteSQL(), cluster.wosSQL(), printSQL, cluster.countedSQL(), amongSQL("c.projection_id", projectionIDs))
+	// One storage_oid can show on several sites. In Eon Mode a file is the same
+	// whichever shard names it.
+	file := "HASH(c.node_name, c.sal_storage_id)"
+	if cluster.Eon() {
+		file = "HASH(c.sal_storage_id)"
+	}
+	pageSQL := fmt.Sprintf(`SELECT /*+LABEL(vtm_containers)*/ projection_id, site, wos, id,
+  total_row_count, deleted_row_count, used_bytes, start_epoch, end_epoch, print
+FROM (
+  SELECT c.projection_id, %[1]s AS site, (%[2]s) AS wos, (%[4]s) AS counted,
+    CASE WHEN %[2]s THEN HASH(%[1]s, c.storage_oid, c.start_epoch)
+      WHEN COALESCE(c.sal_storage_id, '') = '' THEN HASH(%[1]s, c.storage_oid) ELSE %[6]s END AS id,
+    c.total_row_count, c.deleted_row_count, c.used_bytes, c.start_epoch, c.end_epoch, %[3]s AS print
+  FROM v_monitor.storage_containers c WHERE c.start_epoch IS NOT NULL AND %[5]s
+) x WHERE counted
+ORDER BY projection_id`, cluster.siteSQL(), cluster.wosSQL(), printSQL, cluster.countedOnceSQL(), amongSQL("c.projection_id", projectionIDs), file)
 
 	var current, projection, id, term int64
 	var c Container
@@ -178,8 +184,7 @@ ORDER BY c.projection_id`, cluster.siteSQL(), cluster.wosSQL(), printSQL, cluste
 			sites[c.Site] = strings.Clone(c.Site)
 		}
 		c.Site = sites[c.Site]
-		// One storage_oid can show on several nodes.
-		c.id = uint64(id) ^ maphash.String(siteSeed, c.Site)
+		c.id = uint64(id)
 		containers = append(containers, c)
 		prints[c.Site] = prints[c.Site].plus(fingerprint{1, term})
 		return nil

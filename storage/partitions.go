@@ -7,45 +7,8 @@ import (
 	"github.com/vtm/vtm/vertica"
 )
 
-// PartitionCount describes one projection, on the node that has most.
-type PartitionCount struct {
-	Keys int64
-	// FirstKey and LastKey are the least and the greatest key, compared as text.
-	FirstKey, LastKey string
-	// Floor estimates the fewest containers that a mergeout can leave. It is 0 where
-	// partitions are grouped: no system table says which keys form a group.
-	Floor int64
-}
-
-// ReadPartitionCounts gives the counts by projection id, for these tables or
-// for all. Unpartitioned projections are absent.
-func ReadPartitionCounts(ctx context.Context, conn *vertica.Conn, tableIDs ...int64) (map[int64]PartitionCount, error) {
-	// An Eon node has a container for each partition in each of its shards. The
-	// subscriptions say how many those are, without the costly storage_containers.
-	countsSQL := fmt.Sprintf(`SELECT /*+LABEL(vtm_partition_counts)*/ k.projection_id, MAX(k.n_keys), MIN(k.first_key), MAX(k.last_key),
-  MAX(CASE WHEN p.is_grouped = 1 THEN 0 WHEN p.segmented THEN k.n_keys * COALESCE(h.n_shards, 1) ELSE k.n_keys END)
-FROM (
-  SELECT projection_id, node_name, COUNT(DISTINCT partition_key) AS n_keys, MIN(partition_key) AS first_key, MAX(partition_key) AS last_key
-  FROM v_monitor.partitions GROUP BY projection_id, node_name
-) k
-JOIN (%s) p ON p.projection_id = k.projection_id
-LEFT JOIN (
-  SELECT node_name, COUNT(*) AS n_shards FROM v_catalog.node_subscriptions WHERE LOWER(shard_name) <> 'replica' GROUP BY node_name
-) h ON h.node_name = k.node_name
-GROUP BY k.projection_id`, projectionsSQL(tableIDs))
-	counts := map[int64]PartitionCount{}
-	err := conn.Query(ctx, countsSQL, func(r *vertica.Row) error {
-		var id int64
-		var count PartitionCount
-		err := r.Scan(&id, &count.Keys, &count.FirstKey, &count.LastKey, &count.Floor)
-		counts[id] = count
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("reading v_monitor.partitions: %w", err)
-	}
-	return counts, nil
-}
+// groupedSQL is true for a row of v_catalog.tables t that groups its partitions.
+const groupedSQL = "(t.partition_group_expression <> '' AND t.partition_group_expression <> COALESCE(t.partition_expression, ''))"
 
 // projectionsSQL has one row for each projection of these tables. Columns:
 // projection_id, table_id, segmented, has_rows (its rows are the table's own)
@@ -53,7 +16,7 @@ GROUP BY k.projection_id`, projectionsSQL(tableIDs))
 func projectionsSQL(tableIDs []int64) string {
 	return `SELECT DISTINCT j.projection_id, t.table_id, COALESCE(j.is_segmented, TRUE) AS segmented,
       (COALESCE(j.is_up_to_date, TRUE) AND NOT COALESCE(j.is_aggregate_projection, FALSE)) AS has_rows,
-      CASE WHEN t.partition_group_expression <> '' AND t.partition_group_expression <> COALESCE(t.partition_expression, '') THEN 1 ELSE 0 END AS is_grouped
+      CASE WHEN ` + groupedSQL + ` THEN 1 ELSE 0 END AS is_grouped
     FROM v_catalog.projections j JOIN v_catalog.tables t ON t.table_id = j.anchor_table_id
     WHERE ` + amongSQL("t.table_id", tableIDs)
 }
@@ -103,13 +66,13 @@ FROM (
     CASE WHEN %[1]s THEN SUM(n.deleted_rows) ELSE MAX(n.deleted_rows) END AS deleted_rows,
     CASE WHEN %[1]s THEN SUM(n.purgeable_rows) ELSE MAX(n.purgeable_rows) END AS purgeable_rows,
     SUM(n.used_bytes) AS used_bytes, SUM(n.containers) AS containers, SUM(n.vectors) AS vectors,
-    SUM(n.dead_bytes) AS dead_bytes, SUM(n.reclaimable) AS reclaimable, SUM(n.debt) AS debt, SUM(n.purge_rewrite) AS purge_rewrite,
+    SUM(n.dead_bytes) AS dead_bytes, SUM(n.own_reclaimable) AS reclaimable, SUM(n.debt) AS debt, SUM(n.own_rewrite) AS purge_rewrite,
     MAX(n.last_delete) AS last_delete, SUM(n.call_rewrite) AS call_rewrite, SUM(n.call_reclaim) AS call_reclaim
   FROM (
     SELECT projection_id, node_name, partition_key, MAX(n_keys) AS n_keys,
       SUM(own * (total_rows - deleted_rows)) AS live_rows, SUM(own * deleted_rows) AS deleted_rows, SUM(own * purgeable_rows) AS purgeable_rows,
       SUM(own * used_bytes) AS used_bytes, SUM(own) AS containers, SUM(own * vectors) AS vectors,
-      SUM(own * dead_bytes) AS dead_bytes, SUM(own * reclaimable) AS reclaimable, SUM(own * debt) AS debt, SUM(own * purge_rewrite) AS purge_rewrite,
+      SUM(own * dead_bytes) AS dead_bytes, SUM(own * reclaimable) AS own_reclaimable, SUM(own * debt) AS debt, SUM(own * purge_rewrite) AS own_rewrite,
       MAX(own * last_delete) AS last_delete, SUM(purge_rewrite) AS call_rewrite, SUM(reclaimable) AS call_reclaim
     FROM (
       SELECT x.projection_id, x.node_name, x.total_rows, x.deleted_rows, x.purgeable_rows, x.used_bytes, x.vectors,
@@ -142,7 +105,7 @@ ORDER BY table_id, partition_key`, inParts, containersSQL(cluster, ahm, tableIDs
 }
 
 // Mergeout estimates a manual mergeout of one projection. That joins the
-// containers of each partition and shard, and drops the purgeable rows.
+// containers of each partition, shard and local segment, and drops the purgeable rows.
 type Mergeout struct {
 	Rewrite int64
 	// Saved is how many fewer containers there would be, over all nodes.
@@ -157,23 +120,23 @@ type Mergeout struct {
 // ReadMergeouts gives the estimates by projection id, for the projections of
 // these tables that have a ROS container. Deletes up to epoch ahm count as purgeable.
 func ReadMergeouts(ctx context.Context, conn *vertica.Conn, cluster Cluster, ahm int64, tableIDs ...int64) (map[int64]Mergeout, error) {
-	mergeoutsSQL := fmt.Sprintf(`SELECT /*+LABEL(vtm_mergeouts)*/ projection_id, SUM(rewrite)::INT, SUM(saved)::INT, MAX(n_places), MAX(is_grouped) = 1
+	mergeoutsSQL := fmt.Sprintf(`SELECT /*+LABEL(vtm_mergeouts)*/ projection_id, SUM(rewrite)::INT, SUM(saved)::INT, MAX(n_places), MAX(any_grouped) = 1
 FROM (
-  SELECT projection_id, node_name, COUNT(*) AS n_places, MAX(is_grouped) AS is_grouped,
+  SELECT projection_id, node_name, COUNT(*) AS n_places, MAX(is_grouped) AS any_grouped,
     SUM(CASE WHEN counted AND (containers > 1 OR purgeable_rows > 0) THEN kept_bytes END) AS rewrite,
     SUM(CASE WHEN counted THEN containers - 1 END) AS saved
   FROM (
     SELECT projection_id, node_name, counted, is_grouped, COUNT(*) AS containers, SUM(purgeable_rows) AS purgeable_rows, SUM(kept_bytes) AS kept_bytes
     FROM (
       SELECT x.projection_id, x.node_name, x.counted, x.purgeable_rows, x.used_bytes - COALESCE(x.reclaimable, 0) AS kept_bytes,
-        s.shard_name, p.is_grouped, CASE WHEN p.is_grouped = 0 THEN a.partition_key END AS partition_key
+        s.shard_name, s.segment_lower_bound, s.segment_upper_bound, p.is_grouped, CASE WHEN p.is_grouped = 0 THEN a.partition_key END AS partition_key
       FROM (%[1]s) x
       JOIN (%[2]s) p ON p.projection_id = x.projection_id
       JOIN v_monitor.storage_containers s ON s.node_name = x.node_name AND s.projection_id = x.projection_id AND s.storage_oid = x.storage_oid
       LEFT JOIN (SELECT node_name, projection_id, storage_oid, partition_key FROM (%[3]s) f WHERE is_first) a
         ON a.node_name = x.node_name AND a.projection_id = x.projection_id AND a.storage_oid = x.storage_oid
       WHERE NOT x.wos
-    ) y GROUP BY projection_id, node_name, counted, is_grouped, shard_name, partition_key
+    ) y GROUP BY projection_id, node_name, counted, is_grouped, shard_name, segment_lower_bound, segment_upper_bound, partition_key
   ) g GROUP BY projection_id, node_name
 ) n GROUP BY projection_id`, containersSQL(cluster, ahm, tableIDs), projectionsSQL(tableIDs), keysSQL(tableIDs))
 

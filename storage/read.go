@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,6 +65,22 @@ func ReadTables(ctx context.Context, conn *vertica.Conn, cluster Cluster, epochs
 	return s, nil
 }
 
+// Reread is ReadTables of all tables, for a caller that has an earlier snapshot,
+// which may be nil. It says whether the tables or the parts in view have changed.
+// If not, no rows can have been hidden, and it spares the statements that check that.
+func Reread(ctx context.Context, conn *vertica.Conn, last *Snapshot, cluster Cluster, epochs Epochs) (s *Snapshot, changed bool, err error) {
+	if s, err = readTables(ctx, conn, cluster, epochs, nil); err != nil {
+		return nil, false, err
+	}
+	if last != nil && last.Cluster.sameView(cluster) && reflect.DeepEqual(last.Tables, s.Tables) {
+		return s, false, nil
+	}
+	if err := cluster.Confirm(ctx, conn); err != nil {
+		return nil, false, err
+	}
+	return s, true, nil
+}
+
 func readTables(ctx context.Context, conn *vertica.Conn, cluster Cluster, epochs Epochs, tableIDs []int64) (*Snapshot, error) {
 	caps, err := conn.Capabilities(ctx)
 	if err != nil {
@@ -76,7 +93,7 @@ func readTables(ctx context.Context, conn *vertica.Conn, cluster Cluster, epochs
 		var p Projection
 		var reachable bool
 		err := r.Scan(&t.ID, &t.Schema, &t.Name, &t.Owner, &t.PartitionExpression,
-			&p.ID, &p.Name, &p.BaseName, &p.Segmented, &p.Super, &p.Aggregate, &p.UpToDate, &reachable,
+			&t.Grouped, &p.ID, &p.Name, &p.BaseName, &p.Segmented, &p.Super, &p.Aggregate, &p.UpToDate, &reachable,
 			&p.Rows.Live, &p.Rows.Deleted, &p.Rows.Purgeable, &p.Rows.WOS,
 			&p.Bytes, &p.WOSBytes, &p.Containers, &p.Vectors, &p.DeadBytes, &p.Reclaimable, &p.RewriteDebt, &p.PurgeRewrite, &p.LastDeleteEpoch,
 			&p.Most.Containers, &p.Most.Vectors, &p.Most.Bytes, &p.Load, &p.fingerprint.count, &p.fingerprint.sum)
@@ -135,7 +152,7 @@ func containersSQL(cluster Cluster, ahm int64, tableIDs []int64) string {
         FROM v_monitor.delete_vectors WHERE %[6]s GROUP BY node_name, projection_name, storage_oid
       ) v ON v.node_name = c.node_name AND v.storage_oid = c.storage_oid AND v.projection_name = c.projection_name
       WHERE %[5]s
-    ) k`, cluster.countedSQL(), cluster.wosSQL(), printSQL, ahm, ofTablesSQL("c.projection_id", tableIDs), cluster.vectorsOfTablesSQL(tableIDs))
+    ) k`, cluster.countedOnceSQL(), cluster.wosSQL(), printSQL, ahm, ofTablesSQL("c.projection_id", tableIDs), cluster.vectorsOfTablesSQL(tableIDs))
 }
 
 // tablesSQL sums containersSQL by projection and node, then by projection.
@@ -153,7 +170,7 @@ func tablesSQL(caps *vertica.Capabilities, cluster Cluster, ahm int64, tableIDs 
 	}
 	return fmt.Sprintf(`SELECT /*+LABEL(vtm_storage)*/ t.table_id, t.table_schema, t.table_name, t.owner_name,
   COALESCE(t.partition_expression, ''),
-  p.projection_id, p.projection_name, p.projection_basename, p.segmented, p.is_super, p.is_aggregate, p.up_to_date, p.reachable = 1,
+  `+groupedSQL+`, p.projection_id, p.projection_name, p.projection_basename, p.segmented, p.is_super, p.is_aggregate, p.up_to_date, p.reachable = 1,
   (CASE WHEN %[1]s THEN s.sum_live ELSE s.max_live END)::INT,
   (CASE WHEN %[1]s THEN s.sum_deleted ELSE s.max_deleted END)::INT,
   (CASE WHEN %[1]s THEN s.sum_purgeable ELSE s.max_purgeable END)::INT,
@@ -175,7 +192,7 @@ LEFT JOIN (
   SELECT n.projection_id,
     SUM(n.live_rows) AS sum_live, SUM(n.deleted_rows) AS sum_deleted, SUM(n.purgeable_rows) AS sum_purgeable, SUM(n.wos_rows) AS sum_wos,
     MAX(n.live_rows) AS max_live, MAX(n.deleted_rows) AS max_deleted, MAX(n.purgeable_rows) AS max_purgeable, MAX(n.wos_rows) AS max_wos,
-    SUM(n.used_bytes) AS used_bytes, SUM(n.wos_bytes) AS wos_bytes, SUM(n.containers) AS containers, SUM(n.vectors) AS vectors,
+    SUM(n.counted_bytes) AS used_bytes, SUM(n.wos_bytes) AS wos_bytes, SUM(n.containers) AS containers, SUM(n.vectors) AS vectors,
     SUM(n.dead_bytes) AS dead_bytes, SUM(n.reclaimable) AS reclaimable, SUM(n.debt) AS debt, SUM(n.purge_rewrite) AS purge_rewrite, MAX(n.last_delete) AS last_delete,
     MAX(n.node_containers) AS most_containers, MAX(n.node_vectors) AS most_vectors, MAX(n.node_bytes) AS most_bytes,
     MAX(n.node_containers + n.node_vectors::FLOAT / CASE WHEN w.width > 1 THEN w.width ELSE 1 END) AS worst_load,
@@ -187,7 +204,7 @@ LEFT JOIN (
       SUM(CASE WHEN counted THEN deleted_rows END) AS deleted_rows,
       SUM(CASE WHEN counted THEN purgeable_rows END) AS purgeable_rows,
       SUM(CASE WHEN counted AND wos THEN total_rows END) AS wos_rows,
-      SUM(CASE WHEN counted THEN used_bytes END) AS used_bytes,
+      SUM(CASE WHEN counted THEN used_bytes END) AS counted_bytes,
       SUM(CASE WHEN counted AND wos THEN used_bytes END) AS wos_bytes,
       SUM(CASE WHEN counted AND NOT wos THEN 1 END) AS containers,
       SUM(CASE WHEN counted THEN vectors END) AS vectors,

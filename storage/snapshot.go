@@ -32,6 +32,8 @@ type Table struct {
 	Partitioned         bool
 	// PartitionExpression is as the catalog spells it, and empty without partitions.
 	PartitionExpression string
+	// Grouped says that the partitions are stored in groups.
+	Grouped bool
 	// Rows is nil while no whole copy of the table is in view. Where copies
 	// differ, each figure is that of the copy with most.
 	Rows *Rows

@@ -68,7 +68,7 @@ func Gather(snapshot *storage.Snapshot, from Source, limits Thresholds) (Evidenc
 	check("the TM pool's rejections")
 	e.Unrefreshed, err = from.Unrefreshed()
 	check("out-of-date projections")
-	e.Partitions, err = from.Partitions(e.crowdedAndPartitioned(limits))
+	e.Partitions, err = from.Partitions(e.CrowdedAndPartitioned(limits))
 	check("the number of partitions")
 	e.NodeTotals, err = from.NodeTotals()
 	check("skew between nodes")
@@ -77,8 +77,8 @@ func Gather(snapshot *storage.Snapshot, from Source, limits Thresholds) (Evidenc
 	return e, gaps
 }
 
-// crowdedAndPartitioned lists the tables whose pushback may be due to their partitions.
-func (e Evidence) crowdedAndPartitioned(limits Thresholds) []int64 {
+// CrowdedAndPartitioned lists the tables whose pushback may be due to their partitions.
+func (e Evidence) CrowdedAndPartitioned(limits Thresholds) []int64 {
 	if e.Snapshot == nil {
 		return nil
 	}

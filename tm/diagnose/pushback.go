@@ -62,14 +62,20 @@ func (d *Diagnosis) Pushback(t *storage.Table) *Finding {
 		f.Severity = Critical
 	}
 
-	floor := min(d.Partitions[p.ID].Floor, p.Most.Containers)
+	count := d.Partitions[p.ID]
+	floor := min(count.Floor, p.Most.Containers)
 	op, running := d.oldest[NameOf(t, p)]
 	switch {
+	case d.Crowded(float64(floor)) && count.Segments > 1 && !d.Snapshot.Cluster.Eon():
+		f.Cause = "local_segments"
+		f.Explanation = fmt.Sprintf("Local segmentation keeps each of the %s in up to %d containers, so they need %s on that node. Mergeout cannot join those. Group the partitions, drop old ones, or turn local segmentation off with DISABLE_LOCAL_SEGMENTS().",
+			term.Plural(count.Keys, "partition"), count.Segments, term.Plural(floor, "container"))
+		f.Fix = d.regroup(t, count)
 	case d.Crowded(float64(floor)):
 		f.Cause = "partitions"
 		f.Explanation = fmt.Sprintf("The table has too many partitions: they alone need %s on that node, and a mergeout never joins two partitions. Group them, or drop old ones. The fix shows one grouping, and rewrites the whole table.",
 			term.Plural(floor, "container"))
-		f.Fix = d.regroup(t, d.Partitions[p.ID])
+		f.Fix = d.regroup(t, count)
 	case running && strings.Contains(op.Name, "mergeout") && op.Age() >= d.Limits.LongMergeout:
 		f.Cause = "stuck_mergeout"
 		f.Explanation = fmt.Sprintf("A mergeout of this projection seems to be stuck: it has run on %s for %s, and no other can start until it ends. Check whether it is replaying deletes or waiting for a lock.",

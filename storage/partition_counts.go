@@ -1,0 +1,75 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/vtm/vtm/vertica"
+)
+
+// ReadPartitionKeys counts the partition keys of each partitioned projection, by
+// its id, on the node that has most.
+func ReadPartitionKeys(ctx context.Context, conn *vertica.Conn) (map[int64]int64, error) {
+	const partitionKeysSQL = `SELECT /*+LABEL(vtm_partition_keys)*/ projection_id, MAX(n_keys)
+FROM (SELECT projection_id, COUNT(DISTINCT partition_key) AS n_keys FROM v_monitor.partitions GROUP BY projection_id, node_name) k
+GROUP BY projection_id`
+	keys := map[int64]int64{}
+	err := conn.Query(ctx, partitionKeysSQL, func(r *vertica.Row) error {
+		var id, n int64
+		err := r.Scan(&id, &n)
+		keys[id] = n
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading v_monitor.partitions: %w", err)
+	}
+	return keys, nil
+}
+
+// PartitionCount describes one projection, on the node that has most.
+type PartitionCount struct {
+	Keys int64
+	// FirstKey and LastKey are the least and the greatest key, compared as text.
+	FirstKey, LastKey string
+	// Floor is the fewest containers that a mergeout can leave: one for each
+	// partition in each shard and local segment that holds a part of it. It is 0
+	// where partitions are grouped: no system table says which keys form a group.
+	Floor int64
+	// Segments is the most parts that one partition has on a node. In Enterprise
+	// Mode, more than one are local segments.
+	Segments int64
+}
+
+// ReadPartitionCounts gives the counts by projection id, for these tables or
+// for all. Unpartitioned projections are absent.
+func ReadPartitionCounts(ctx context.Context, conn *vertica.Conn, tableIDs ...int64) (map[int64]PartitionCount, error) {
+	countsSQL := fmt.Sprintf(`SELECT /*+LABEL(vtm_partition_counts)*/ n.projection_id, MAX(n.n_keys), MIN(n.first_key), MAX(n.last_key),
+  MAX(CASE WHEN p.is_grouped = 1 THEN 0 ELSE n.all_parts END)::INT, MAX(n.most_parts)
+FROM (
+  SELECT projection_id, COUNT(*) AS n_keys, MIN(partition_key) AS first_key, MAX(partition_key) AS last_key,
+    SUM(parts) AS all_parts, MAX(parts) AS most_parts
+  FROM (
+    SELECT projection_id, node_name, partition_key, COUNT(*) AS parts
+    FROM (
+      SELECT DISTINCT c.projection_id, c.node_name, a.partition_key, c.shard_name, c.segment_lower_bound, c.segment_upper_bound
+      FROM v_monitor.partitions a
+      JOIN v_monitor.storage_containers c ON c.node_name = a.node_name AND c.projection_id = a.projection_id AND c.storage_oid = a.ros_id::INT
+      WHERE %s AND %s
+    ) d GROUP BY projection_id, node_name, partition_key
+  ) k GROUP BY projection_id, node_name
+) n
+JOIN (%s) p ON p.projection_id = n.projection_id
+GROUP BY n.projection_id`, ofTablesSQL("a.projection_id", tableIDs), ofTablesSQL("c.projection_id", tableIDs), projectionsSQL(tableIDs))
+	counts := map[int64]PartitionCount{}
+	err := conn.Query(ctx, countsSQL, func(r *vertica.Row) error {
+		var id int64
+		var count PartitionCount
+		err := r.Scan(&id, &count.Keys, &count.FirstKey, &count.LastKey, &count.Floor, &count.Segments)
+		counts[id] = count
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading v_monitor.partitions: %w", err)
+	}
+	return counts, nil
+}
