@@ -25,7 +25,7 @@ func costInRange() row {
 		monitoring(3),
 		tile{
 			title: "Written", unit: unitBytes, width: 4,
-			about: "Loaded plus rewritten bytes, in all copies of the chosen tables. A lower bound: a container that comes and goes between two polls is not seen.",
+			about: "Loaded plus rewritten bytes, in all copies of the chosen tables. It is a lower bound wherever the panel Gaps in the count shows a gap.",
 			expr:  writtenInRange(byCluster),
 		},
 		tile{
@@ -51,7 +51,7 @@ func costInRange() row {
 		},
 		tile{
 			title: "Failed merges", unit: unitCount, levels: judged(anyIsRed), missing: "No runs reported", width: 3,
-			about: "Runs of `vtm merge` and `vtm update` within the time range that failed, were refused or stopped part-way.",
+			about: "Runs of `vtm merge`, `vtm update` and `vtm delete` within the time range that failed, were refused or stopped part-way.",
 			expr:  recorded(byCluster, "vtm_merge_runs_total", `outcome!="success"`),
 		},
 		listing{
@@ -88,18 +88,24 @@ func costOverTime() row {
 				sum(byTable, overRange("increase", loaded)+" + "+overRange("increase", rewritten))+" > 0")}},
 		},
 		graph{
-			title: "Amplification over the hour before", unit: unitTimes, levels: amplificationLevels, missing: nothingLoaded, width: 12,
+			title: "Amplification over the hour before", unit: unitTimes, levels: amplificationLevels, missing: nothingLoaded, width: 8,
 			about: "(loaded + rewritten) / loaded for the chosen tables. The line has a gap wherever nothing was loaded for an hour.",
 			lines: []line{{amplification(hourly(loaded), hourly(rewritten)), "Amplification", purple}},
 		},
 		graph{
-			title: "Cross-check with the Tuple Mover's log", unit: unitByteRate, width: 12,
+			title: "Cross-check with the Tuple Mover's log", unit: unitByteRate, width: 8,
 			about: "What mergeouts read, beside the rewrites that the exporter saw, whatever is chosen above. " +
-				"Reads far above rewrites mean purged rows, better compression, tables that the exporter excludes, or containers that came and went between two polls.",
+				"Reads far above rewrites mean purged rows, better compression, or tables that the exporter excludes.",
 			lines: []line{
 				{sum(byCluster, rate(ofCluster("vtm_tuple_mover_input_bytes_total", `operation="mergeout"`))), "Read by mergeouts", purple},
 				{sum(byCluster, rate(ofCluster("vtm_schema_rewritten_bytes_total"))), "Seen rewritten", orange},
 			},
+		},
+		graph{
+			title: "Gaps in the count", unit: unitPerMinute, width: 8,
+			about: "Polls of the chosen tables whose bytes are only a lower bound, because the Tuple Mover's history had a gap or was not read. " +
+				"Keep the tuple_mover collector on, and let the Data Collector keep TupleMoverEvents for longer than a poll interval.",
+			lines: []line{{"60 * " + sum(byCluster, rate(ofTables("vtm_table_cost_gaps_total"))), "Gaps", orange}},
 		},
 	}}
 }
@@ -129,10 +135,10 @@ func merges() row {
 	rowRate := func(action string) string {
 		return sum(byCluster, rate(ofTables("vtm_merge_rows_total", `action="`+action+`"`)))
 	}
-	return row{"vtm merge and vtm update", []panel{
+	return row{"vtm merge, update and delete", []panel{
 		listing{
 			title: "Merges by table", by: byTable, missing: noRuns, width: 24, height: 8,
-			about: "Runs within the time range, for every table in the journal. Failed includes runs that were refused or stopped part-way. Unchanged rows were left alone, and cost no write.",
+			about: "Runs within the time range, for every table in the journal. Failed includes runs that were refused or stopped part-way. Unchanged rows were left alone, and cost no write: Avoided estimates what they would have written. Rejected rows went to the file of --rejects.",
 			columns: []column{
 				{title: "Written", expr: recorded(byTable, "vtm_merge_written_bytes_total"), unit: unitBytes, bar: true},
 				{title: "Succeeded", expr: recorded(byTable, "vtm_merge_runs_total", `outcome="success"`), unit: unitCount},
@@ -140,18 +146,29 @@ func merges() row {
 				{title: "Not optimized", expr: recorded(byTable, "vtm_merge_unoptimized_runs_total"), unit: unitCount, levels: anyIsOrange},
 				{title: "Inserted", expr: rows("inserted"), unit: unitCount},
 				{title: "Updated", expr: rows("updated"), unit: unitCount},
+				{title: "Deleted", expr: rows("deleted"), unit: unitCount},
+				{title: "Rejected", expr: rows("rejected"), unit: unitCount, levels: anyIsOrange},
 				{title: "Unchanged", expr: rows("unchanged"), unit: unitCount},
+				{title: "Avoided (est.)", expr: recorded(byTable, "vtm_merge_avoided_bytes_total"), unit: unitBytes},
 				{title: "Took", expr: recorded(byTable, "vtm_merge_duration_seconds_total"), unit: unitSeconds},
 				{title: "Last success", expr: "1000 * " + most(byTable, ofTables("vtm_merge_last_success_timestamp_seconds")), unit: unitAgo},
 			},
 		},
 		graph{
-			title: "Rows merged", unit: unitRowRate, stacked: true, missing: noRuns, width: 12,
-			about: "Counted when a run commits. Each updated row leaves a dead one. A rate cannot show a table's very first run; the list above does.",
-			lines: []line{{rowRate("inserted"), "Inserted", blue}, {rowRate("updated"), "Updated", orange}, {rowRate("unchanged"), "Unchanged", green}},
+			title: "Rows merged", unit: unitRowRate, stacked: true, missing: noRuns, width: 8,
+			about: "Counted when a run commits. Each updated or deleted row leaves a dead one. A rate cannot show a table's very first run; the list above does.",
+			lines: []line{
+				{rowRate("inserted"), "Inserted", blue}, {rowRate("updated"), "Updated", orange}, {rowRate("unchanged"), "Unchanged", green},
+				{rowRate("deleted"), "Deleted", purple}, {rowRate("rejected"), "Rejected", red},
+			},
 		},
 		graph{
-			title: "Bytes written by merges and maintenance", unit: unitByteRate, stacked: true, missing: noRuns, width: 12,
+			title: "Bytes avoided (est.)", unit: unitByteRate, missing: noRuns, width: 8,
+			about: "What the unchanged rows would have written in a plain MERGE, by the runs' receipts.",
+			lines: []line{{sum(byCluster, rate(ofTables("vtm_merge_avoided_bytes_total"))), "Avoided", green}},
+		},
+		graph{
+			title: "Bytes written by merges and maintenance", unit: unitByteRate, stacked: true, missing: noRuns, width: 8,
 			about: "By the runs' receipts. These bytes are part of the loaded and rewritten bytes above, not added to them.",
 			lines: []line{
 				{sum(byCluster, rate(ofTables("vtm_merge_written_bytes_total"))), "Merges", blue},

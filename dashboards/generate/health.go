@@ -122,6 +122,17 @@ func deadRows() row {
 	share := most(byTable, ofStored("vtm_table_deleted_rows"))
 	return row{"Dead rows", []panel{
 		listing{
+			title: "Tables that waste most space (est.)", by: byTable, ranked: true, width: 24, height: 8, missing: "No dead rows in view",
+			about: "The bytes in deleted rows, in all copies. A purge now would free the purgeable bytes, and write what Purge writes shows. The held bytes wait for the AHM.",
+			columns: []column{
+				{title: "Dead bytes", expr: most(byTable, ofTables("vtm_table_dead_bytes")) + " > 0", unit: unitBytes, bar: true},
+				tableColumn("Purgeable", "vtm_table_reclaimable_bytes", unitBytes),
+				tableColumn("Held by the AHM", "vtm_table_held_bytes", unitBytes),
+				tableColumn("Purge writes", "vtm_table_purge_rewrite_bytes", unitBytes),
+				tableColumn("Size", "vtm_table_used_bytes", unitBytes),
+			},
+		},
+		listing{
 			title: "Tables with most dead rows", by: byTable, ranked: true, width: 24, height: 8, missing: "No dead rows in view",
 			about: "Deleted rows that are still stored. A purge drops the purgeable ones; the held ones wait for the AHM. " +
 				"A table is left out while a down node leaves no whole copy of it in view.",
@@ -245,8 +256,8 @@ func exporter() row {
 		},
 		graph{
 			title: "Poll duration", unit: unitSeconds, width: 8,
-			about: "What watching costs. The exporter polls less often when needed, to spend at most a fifth of its time in queries.",
-			lines: []line{{most(byCluster, ofCluster("vtm_poll_duration_seconds")), "Poll", blue}},
+			about: "What watching costs. The exporter polls less often when needed, to spend at most a fifth of its time in queries. Rest is above 0 while it does.",
+			lines: []line{{most(byCluster, ofCluster("vtm_poll_duration_seconds")), "Poll", blue}, {most(byCluster, ofCluster("vtm_poll_rest_seconds")), "Rest", orange}},
 		},
 		tile{
 			title: "Tables left out", unit: unitCount, levels: judged([]level{{1, blue}}), width: 4, tall: true,

@@ -172,7 +172,7 @@ func moverTables() row {
 	return row{"What it did to each table", []panel{
 		listing{
 			title: "Tables most rewritten", by: byTable, ranked: true, missing: "Nothing was seen to be rewritten", width: 24, height: 8,
-			about: "Bytes that mergeout and purge wrote again within the time range; refresh, rebalance and recovery count too. A lower bound.",
+			about: "Bytes that mergeout and purge wrote again within the time range; refresh, rebalance and recovery count too.",
 			columns: []column{
 				{title: "Rewritten", expr: rewrittenInRange(byTable) + " > 0", unit: unitBytes, bar: true},
 				{title: "Rows purged", expr: "round(" + sum(byTable, increase(ofTables("vtm_table_purged_rows_total"))) + ")", unit: unitCount},

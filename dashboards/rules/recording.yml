@@ -29,3 +29,9 @@ groups:
 
       - record: table:vtm_purgeable_per_stored_rows:ratio
         expr: vtm_table_purgeable_rows / (vtm_table_live_rows + vtm_table_deleted_rows > 0)
+
+      - record: table:vtm_dead_per_used_bytes:ratio
+        expr: vtm_table_dead_bytes / (vtm_table_used_bytes > 0)
+
+      - record: instance:vtm_dead_bytes:sum
+        expr: sum without (schema) (vtm_schema_dead_bytes)

@@ -92,3 +92,28 @@ tests:
         exp_samples:
           - {labels: 'table:vtm_purgeable_per_stored_rows:ratio{job="vtm", instance="dw", schema="s", table="t"}', value: 0.125}
           - {labels: 'table:vtm_purgeable_per_stored_rows:ratio{job="vtm", instance="dw", schema="s", table="emptied"}', value: 0}
+
+  - name: bytes in dead rows
+    interval: 1m
+    input_series:
+      - series: 'vtm_table_dead_bytes{job="vtm", instance="dw", schema="s", table="t"}'
+        values: 25x5
+      - series: 'vtm_table_used_bytes{job="vtm", instance="dw", schema="s", table="t"}'
+        values: 100x5
+      - series: 'vtm_table_dead_bytes{job="vtm", instance="dw", schema="s", table="empty"}'
+        values: 0x5
+      - series: 'vtm_table_used_bytes{job="vtm", instance="dw", schema="s", table="empty"}'
+        values: 0x5
+      - series: 'vtm_schema_dead_bytes{job="vtm", instance="dw", schema="s"}'
+        values: 25x5
+      - series: 'vtm_schema_dead_bytes{job="vtm", instance="dw", schema="b"}'
+        values: 5x5
+    promql_expr_test:
+      - expr: table:vtm_dead_per_used_bytes:ratio
+        eval_time: 5m
+        exp_samples:
+          - {labels: 'table:vtm_dead_per_used_bytes:ratio{job="vtm", instance="dw", schema="s", table="t"}', value: 0.25}
+      - expr: instance:vtm_dead_bytes:sum
+        eval_time: 5m
+        exp_samples:
+          - {labels: 'instance:vtm_dead_bytes:sum{job="vtm", instance="dw"}', value: 30}
