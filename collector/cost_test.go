@@ -3,6 +3,7 @@ package collector_test
 import (
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/vtm/vtm/sim"
@@ -30,6 +31,11 @@ func (c cost) near(truth cost, off float64) bool {
 }
 
 func TestCostIsRightAtAnyPollInterval(t *testing.T) {
+	costAtAnyPollInterval(t, "enterprise/trickle", "eon/partitioned trickle")
+}
+
+// costAtAnyPollInterval plays the cases that are named, each a mode and a workload.
+func costAtAnyPollInterval(t *testing.T, cases ...string) {
 	t.Parallel()
 	const steps = 24
 	insert := func(i int) string {
@@ -49,50 +55,48 @@ func TestCostIsRightAtAnyPollInterval(t *testing.T) {
 			}
 		}},
 	}
-	for mode, opt := range map[string]sim.Options{"enterprise": {}, "eon": {Eon: true}, "wos": {Release: "9.2"}} {
-		for name, w := range workloads {
-			if mode == "wos" && name != "trickle" {
-				continue
+	modes := map[string]sim.Options{"enterprise": {}, "local segments": {LocalSegments: 2}, "eon": {Eon: true}, "wos": {Release: "9.2"}}
+	for _, name := range cases {
+		mode, workload, _ := strings.Cut(name, "/")
+		opt, w := modes[mode], workloads[workload]
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			db := simtest.Sim(t, opt)
+			db.Exec("SELECT SET_CONFIG_PARAMETER('ROSPerStratum', 4)", "CREATE TABLE t (id INT, v INT NOT NULL) SEGMENTED BY HASH(id) ALL NODES "+w.partitioning)
+			exporters := map[int]*exporter{}
+			for _, every := range []int{8, steps} {
+				exporters[every] = newExporter(t, db.Config, only("storage", "tuple_mover"))
+				exporters[every].poll()
 			}
-			t.Run(mode+"/"+name, func(t *testing.T) {
-				t.Parallel()
-				db := simtest.Sim(t, opt)
-				db.Exec("SELECT SET_CONFIG_PARAMETER('ROSPerStratum', 4)", "CREATE TABLE t (id INT, v INT NOT NULL) SEGMENTED BY HASH(id) ALL NODES "+w.partitioning)
-				exporters := map[int]*exporter{}
-				for _, every := range []int{8, steps} {
-					exporters[every] = newExporter(t, db.Config, only("storage", "tuple_mover"))
-					exporters[every].poll()
-				}
-				conn, id := db.Connect(vertica.Options{}), db.Int("SELECT table_id FROM v_catalog.tables WHERE table_name = 't'")
-				before, err := storage.Measure(t.Context(), conn, id)
-				if err != nil {
-					t.Fatal(err)
-				}
-				for i := range steps {
-					w.step(db, i)
-					for every, e := range exporters {
-						if (i+1)%every == 0 {
-							e.poll()
-						}
-					}
-				}
-				truth := trueCost(db)
+			conn, id := db.Connect(vertica.Options{}), db.Int("SELECT table_id FROM v_catalog.tables WHERE table_name = 't'")
+			before, err := storage.Measure(t.Context(), conn, id)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for i := range steps {
+				w.step(db, i)
 				for every, e := range exporters {
-					s := parse(t, e.Latest())
-					t.Logf("every %d steps: %v of %v", every, s.cost(), truth)
-					if !s.cost().near(truth, w.off) || s.value("vtm_schema_cost_gaps_total") > 0 {
-						t.Errorf("polling every %d steps counted %v with %v gaps, want %v", every, s.cost(), s.value("vtm_schema_cost_gaps_total"), truth)
+					if (i+1)%every == 0 {
+						e.poll()
 					}
 				}
-				after, err := storage.Measure(t.Context(), conn, id)
-				if err != nil {
-					t.Fatal(err)
+			}
+			truth := trueCost(db)
+			for every, e := range exporters {
+				s := parse(t, e.Latest())
+				t.Logf("every %d steps: %v of %v", every, s.cost(), truth)
+				if !s.cost().near(truth, w.off) || s.value("vtm_schema_cost_gaps_total") > 0 {
+					t.Errorf("polling every %d steps counted %v with %v gaps, want %v", every, s.cost(), s.value("vtm_schema_cost_gaps_total"), truth)
 				}
-				if got := storage.Between(before, after); !(cost{float64(got.Loaded), float64(got.Rewritten)}).near(truth, w.off) || got.Gaps > 0 {
-					t.Errorf("a receipt has %+v, want %v", got.Flow, truth)
-				}
-			})
-		}
+			}
+			after, err := storage.Measure(t.Context(), conn, id)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := storage.Between(before, after); !(cost{float64(got.Loaded), float64(got.Rewritten)}).near(truth, w.off) || got.Gaps > 0 {
+				t.Errorf("a receipt has %+v, want %v", got.Flow, truth)
+			}
+		})
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 // A clock that is set back brings events into the window again which were counted and forgotten.
 func TestClockSetBackWhileHistoryIsOutOfView(t *testing.T) {
+	t.Parallel()
 	for name, hide := range map[string]func(*simtest.DB, *faults.Proxy){
 		"before the poll": func(db *simtest.DB, _ *faults.Proxy) { db.Server.StopNode(1) },
 		"during the poll": func(db *simtest.DB, proxy *faults.Proxy) {

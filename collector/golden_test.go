@@ -24,11 +24,13 @@ import (
 var volatile = regexp.MustCompile(`(?m)^(vtm_\w+_seconds(_total|_sum|_bucket)?(\{.*\})?) \S+$`)
 
 func TestGoldenScrapes(t *testing.T) {
+	t.Parallel()
 	for name, opt := range map[string]sim.Options{
 		"9.2": {Release: "9.2"}, "10.1": {Release: "10.1"}, "25.4": {Release: "25.4"}, "25.4-eon": {Release: "25.4", Eon: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			opt.ReuseAnswers = true
 			result := goldenHistory(t, simtest.Sim(t, opt))
 			golden(t, "testdata/scrape-"+name+".txt", volatile.ReplaceAllString(string(result.Text), "$1 0"))
 

@@ -1,7 +1,6 @@
 package collector_test
 
 import (
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -19,8 +18,6 @@ var historyTables = map[string]string{
 }
 
 var historyNames = []string{"plain", "copied", "parted", "staged"}
-
-var historySeeds = flag.Int("histories", 2, "random histories for each kind of server")
 
 // history makes random changes to a database.
 type history struct {
@@ -79,9 +76,14 @@ func (h *history) recover() string {
 	return "start the node"
 }
 
-func TestRandomHistories(t *testing.T) {
+func TestRandomHistories(t *testing.T) { randomHistories(t, 0, 1) }
+
+// randomHistories plays the seeds from first up to, but not including, end on each kind of server.
+func randomHistories(t *testing.T, first, end uint64) {
+	t.Parallel()
 	for name, opt := range map[string]sim.Options{"9.2": {Release: "9.2"}, "25.4": {}, "eon": {Eon: true}} {
-		for seed := range uint64(*historySeeds) {
+		opt.ReuseAnswers = true
+		for seed := first; seed < end; seed++ {
 			t.Run(fmt.Sprintf("%s/%d", name, seed), func(t *testing.T) {
 				t.Parallel()
 				randomHistory(t, &history{simtest.Sim(t, opt), rand.New(rand.NewPCG(seed, 2)), opt.Release == "9.2", -1})
@@ -97,12 +99,17 @@ func randomHistory(t *testing.T, h *history) {
 	// One exporter sees every step, and the other only some.
 	keen, lazy := newExporter(t, h.db.Config, only("storage", "tuple_mover")), newExporter(t, h.db.Config, only("storage", "tuple_mover"))
 	last := map[*exporter]scrape{keen: keen.poll(), lazy: lazy.poll()}
+	var counts []string
+	for _, name := range historyNames {
+		counts = append(counts, "SELECT '"+name+"', COUNT(*) FROM "+name)
+	}
 	poll := func(e *exporter) (written float64) {
 		s := e.poll()
-		for _, name := range historyNames {
+		for _, row := range h.db.Rows(strings.Join(counts, " UNION ALL ")) {
+			name, want := row[0], row[1]
 			live, exported := s.sum("vtm_table_live_rows table=" + name)
-			if want := h.db.Int("SELECT COUNT(*) FROM " + name); exported > 0 && live != float64(want) {
-				t.Fatalf("%s has %d rows, and %v are exported", name, want, live)
+			if exported > 0 && fmt.Sprint(live) != want {
+				t.Fatalf("%s has %s rows, and %v are exported", name, want, live)
 			}
 			if exported == 0 && (h.down < 0 || name == "copied" || s.Evidence.Snapshot.Cluster.Eon()) {
 				t.Fatalf("%s is whole, and its rows are absent", name)

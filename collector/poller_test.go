@@ -14,7 +14,7 @@ import (
 
 // behindProxy returns a database with one table of one row, and a way to it that can fail.
 func behindProxy(t *testing.T) (*simtest.DB, *faults.Proxy, vertica.Config) {
-	db := simtest.Sim(t, sim.Options{})
+	db := simtest.Sim(t, sim.Options{ReuseAnswers: true})
 	db.Exec("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)")
 	proxy := faults.New(t, db.Server.Addr())
 	connection := db.Config
@@ -56,6 +56,7 @@ func TestDatabaseDownAndBack(t *testing.T) {
 }
 
 func TestOneFailingCollectorCostsNoOther(t *testing.T) {
+	t.Parallel()
 	for name, rule := range map[string]faults.Rule{
 		"refused": {Fault: faults.Refuse, Bytes: faults.ErrorMessage("ERROR", "42501", 4367, "Permission denied for relation disk_storage")},
 		"reset":   {Fault: faults.Reset},
@@ -79,6 +80,7 @@ func TestOneFailingCollectorCostsNoOther(t *testing.T) {
 }
 
 func TestNodeThatLeavesDuringAScan(t *testing.T) {
+	t.Parallel()
 	for _, label := range []string{"vtm_storage", "vtm_containers"} {
 		t.Run(label, func(t *testing.T) {
 			t.Parallel()

@@ -75,7 +75,7 @@ func TestSharedFilesAndRenamesCountNothing(t *testing.T) {
 
 func TestPollsReadOnlyWhatChanged(t *testing.T) {
 	t.Parallel()
-	db := simtest.Sim(t, sim.Options{Nodes: 1})
+	db := simtest.Sim(t, sim.Options{Nodes: 1, ReuseAnswers: true})
 	e := newExporter(t, db.Config)
 	var counts []int
 	for _, tables := range []int{2, 30} {
@@ -102,7 +102,7 @@ func TestPollsReadOnlyWhatChanged(t *testing.T) {
 
 func TestCapOnTables(t *testing.T) {
 	t.Parallel()
-	db := simtest.Sim(t, sim.Options{Nodes: 1})
+	db := simtest.Sim(t, sim.Options{Nodes: 1, ReuseAnswers: true})
 	for name, rows := range map[string]int{"big": 900, "mid": 200, "near": 190, "tiny": 10} {
 		db.Exec(fmt.Sprintf("CREATE TABLE %s AS SELECT n FROM %s", name, numbers(rows)))
 	}
@@ -140,7 +140,7 @@ func TestCapOnTables(t *testing.T) {
 
 func TestFilters(t *testing.T) {
 	t.Parallel()
-	db := simtest.Sim(t, sim.Options{Nodes: 1})
+	db := simtest.Sim(t, sim.Options{Nodes: 1, ReuseAnswers: true})
 	db.Exec("CREATE SCHEMA a", "CREATE SCHEMA b", "CREATE TABLE a.x1 (n INT)", `CREATE TABLE a."x+" (n INT)`, "CREATE TABLE a.y (n INT)", "CREATE TABLE b.x1 (n INT)")
 	for want, filters := range map[string][2]collector.Filter{
 		"[a.x+ a.x1 a.y]": {{Include: []string{"A"}}},
