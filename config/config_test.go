@@ -113,7 +113,7 @@ func TestRefusals(t *testing.T) {
 		"thresholds: {dead_share: 10}":                  "dead_share is 10",
 		"collector_files: [missing/*.yml]":              "matches no file",
 		"targets: {eu: {user: u, password: hunter2}}":   "either hosts or dsn",
-		"connection: {tls: {mode: yes please}}":         "yes please",
+		"connection: {tls: {mode: yes}}":                `unknown TLS mode "yes"`,
 		"connection:\n\tuser: u":                        "line 2: found character that cannot start any token (indent with spaces",
 	} {
 		_, _, err := load(t, file, map[string]string{"VTM_DSN": "vertica://u:hunter2@dsn.invalid/db"})

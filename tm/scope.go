@@ -2,7 +2,6 @@ package tm
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/vtm/vtm/internal/glob"
@@ -48,7 +47,7 @@ func (f Filter) check(tables []storage.Table) (warnings []string, err error) {
 			warnings = append(warnings, fmt.Sprintf("--exclude %q matches no table in view. To leave out a schema, write SCHEMA.*.", pattern))
 		}
 	}
-	return slices.Compact(warnings), nil
+	return warnings, nil
 }
 
 // tables yields the tables to plan for. Vertica's own are left to it, unless they were named.

@@ -48,7 +48,7 @@ func parseDSN(dsn string) (Config, error) {
 	rest, query, _ := strings.Cut(rest, "?")
 	hosts, rawDatabase, _ := strings.Cut(rest, "/")
 	switch {
-	case strings.ContainsAny(rest, "&;=") || strings.ContainsAny(query, "?;"):
+	case strings.ContainsAny(hosts, "&;=") || strings.ContainsAny(strings.TrimSuffix(rawDatabase, "/"), "&;=:,/# ") || strings.ContainsAny(query, "?;"):
 		return Config{}, errors.New("after the database, start the parameters with one ? and join them with &; the password goes before the host, as in " + dsnForm)
 	case MayHoldPassword(query):
 		return Config{}, errors.New("the password is not a parameter; write it before the host, as in " + dsnForm)

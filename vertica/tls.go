@@ -49,6 +49,9 @@ var tlsModes = map[string]tlsMode{
 func (t TLSConfig) validate() error {
 	mode, known := tlsModes[strings.ToLower(t.Mode)]
 	switch {
+	// Text that runs on after the mode may be another setting, such as the password.
+	case !known && strings.ContainsAny(t.Mode, " ,;:"):
+		return errors.New("the TLS mode must be one word: verify-full, verify-ca, require, prefer or disable")
 	case !known:
 		return fmt.Errorf("unknown TLS mode %q; use verify-full, verify-ca, require, prefer or disable", t.Mode)
 	case (t.CertFile == "") != (t.KeyFile == ""):

@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/tm"
+	"github.com/vtm/vtm/vertica"
 )
 
 func addMaintain(a *app) {
@@ -32,6 +34,10 @@ func addMaintain(a *app) {
 }
 
 func maintain(ctx context.Context, a *app, flags *maintainFlags, tables []string, execute bool) error {
+	// The report quotes a pattern that matches nothing.
+	if slices.ContainsFunc(slices.Concat(flags.filter.Schemas, flags.filter.Exclude), vertica.MayHoldPassword) {
+		return refusef("a pattern of --schema or --exclude looks like a connection string")
+	}
 	report, err := flags.run(ctx, a, execute, tables...)
 	if err != nil {
 		return refusedTable(err)
