@@ -34,6 +34,8 @@ var shopSQL = []string{
 	"INSERT INTO shop.orders SELECT n, 1 + n % 12, n % 20000, 500 + n % 7000, 0 FROM shop.numbers WHERE n < 60000",
 	"CREATE TABLE web.accounts (id INT PRIMARY KEY, name VARCHAR(80)) SEGMENTED BY HASH(id) ALL NODES",
 	"INSERT INTO web.accounts SELECT n, 'Account ' || n FROM shop.numbers WHERE n < 20000",
+	"CREATE TABLE web.carts (id INT PRIMARY KEY, items INT) SEGMENTED BY HASH(id) ALL NODES",
+	"INSERT INTO web.carts SELECT n, 1 FROM shop.numbers WHERE n < 10000",
 	"CREATE TABLE web.clicks (id INT, page VARCHAR(200)) SEGMENTED BY HASH(id) ALL NODES",
 	"CREATE TABLE web.visits (id INT, referrer VARCHAR(200)) SEGMENTED BY HASH(id) ALL NODES",
 

@@ -40,7 +40,7 @@ func (s *story) tell(ctx context.Context) error {
 	for s.day = 1; ; s.day++ {
 		scenes := []scene{
 			s.mergeOutByHabit, s.mergePrices, s.reviseOrders, s.visits, s.background, s.purgeTooSoon, s.clicks, s.mergePrices,
-			s.moveAHM, s.purgeOrders, s.clicks, s.rewardCustomers, s.clicks, s.clicks, s.visits, s.rest, s.rest, s.rest,
+			s.moveAHM, s.purgeOrders, s.clicks, s.rewardCustomers, s.clicks, s.clicks, s.visits, s.applyCarts, s.rest, s.rest,
 			s.mergeOutClicks, s.mergePrices, s.moveAHM, s.background, s.newDay,
 		}
 		for _, play := range scenes {
@@ -118,6 +118,20 @@ func (s *story) mergePrices(ctx context.Context) (string, error) {
 		term.Plural(receipt.Rows.Read, "row"), term.Count(receipt.Rows.Updated)), nil
 }
 
+// applyCarts plays a change feed. Each cart in it is updated, and a fifth are then deleted. Those come back the next day.
+func (s *story) applyCarts(ctx context.Context) (string, error) {
+	feed := fmt.Sprintf(`SELECT n AS id, 1 + (n + %[1]d) %% 3 AS items, 'U' AS op, 1 AS lsn FROM shop.numbers WHERE n < 600
+UNION ALL SELECT n, 0, 'D', 2 FROM shop.numbers WHERE n < 600 AND n %% 5 = %[1]d %% 5`, s.day)
+	receipt, err := merge.Merge(ctx, s.connection, merge.Options{Table: "web.carts", Execute: true},
+		merge.Source{Query: feed, LatestBy: []string{"lsn"}, DeleteWhen: "op = 'D'"})
+	if err != nil {
+		return "", err
+	}
+	rows := receipt.Rows
+	return fmt.Sprintf("vtm merge web.carts --latest-by lsn --delete-when \"op = 'D'\" applies a change feed of %s in one commit: %d inserted, %d updated, %d deleted.",
+		term.Plural(rows.Read, "event"), rows.Inserted, rows.Updated, rows.Deleted), nil
+}
+
 func (s *story) reviseOrders(ctx context.Context) (string, error) {
 	return "A bulk UPDATE of two months of shop.orders leaves a dead row for each one that it writes.",
 		s.exec(ctx, etl, fmt.Sprintf("UPDATE %s shop.orders SET revision = revision + 1 WHERE month %% 6 = %d AND customer_id %% 5 > 0", s.hint("revise_orders"), s.day%6))
@@ -132,7 +146,7 @@ WHEN MATCHED THEN UPDATE SET points = t.points + 10`, s.day%4))
 
 func (s *story) moveAHM(ctx context.Context) (string, error) {
 	if s.hasWOS {
-		for _, table := range []string{"shop.price", "shop.customers", "web.clicks"} {
+		for _, table := range []string{"shop.price", "shop.customers", "web.clicks", "web.carts"} {
 			if _, err := s.maintain(ctx, table, tm.Tasks{Moveout: true}); err != nil {
 				return "", err
 			}
