@@ -24,11 +24,13 @@ type storageSource struct {
 	readIn     *poll
 	version    int64
 	containers storage.Containers
-	flows      map[int64]storage.Flow
-	exported   []Table
-	omitted    int
-	schemas    []schemaTotal
-	outOfDate  int
+	// completions is the Tuple Mover's latest work, from its collector.
+	completions []storage.Completion
+	flows       map[int64]storage.Flow
+	exported    []Table
+	omitted     int
+	schemas     []schemaTotal
+	outOfDate   int
 }
 
 func (s *storageSource) read(ctx context.Context, p *poll) error {

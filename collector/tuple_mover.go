@@ -83,6 +83,7 @@ func (s *moverSource) read(ctx context.Context, p *poll) error {
 		history.Completions = append(history.Completions, c)
 	}
 	s.storage.ledger.Note(history)
+	s.storage.completions = history.Completions
 
 	if s.registry == nil {
 		s.durations = prometheus.NewHistogramVec(prometheus.HistogramOpts{

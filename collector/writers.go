@@ -71,7 +71,7 @@ func (s *writersSource) read(ctx context.Context, p *poll) error {
 	if snapshot == nil || !snapshot.Cluster.SeesAll {
 		return errAbsent // the storage collector is off, or reports its own failure
 	}
-	credits, err := s.follower.Update(ctx, p.conn, snapshot, s.storage.containers)
+	credits, err := s.follower.Update(ctx, p.conn, snapshot, s.storage.containers, storage.RewritesOf(s.storage.completions, cluster))
 	if err != nil {
 		return err
 	}

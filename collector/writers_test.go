@@ -71,6 +71,11 @@ func TestWriters(t *testing.T) {
 		"vtm_writer_commits_total": 31, "vtm_writer_loaded_bytes_total user=unattributed": one,
 		"vtm_writer_loaded_bytes_total": s.value("vtm_table_loaded_bytes_total"),
 	})
+
+	// A purge leaves a container of one epoch, which is not the load that its writer made.
+	db.Exec("CREATE TABLE purged AS SELECT 1 AS a UNION ALL SELECT 2", "DELETE FROM purged WHERE a = 1",
+		"SELECT MAKE_AHM_NOW()", "SELECT PURGE_TABLE('vtm_test.purged')")
+	e.poll().want(values{"vtm_writer_commits_total table=purged": 2, "vtm_writer_loaded_bytes_total table=purged user=dbadmin": 0})
 	if strings.Contains(string(s.Text), "secret") {
 		t.Error("the scrape holds a statement's text")
 	}

@@ -44,26 +44,37 @@ func (e extents) list() []Extent {
 	return list
 }
 
-// LoadsSince lists a table's containers of one epoch that reached the disk after an earlier look, whose last closed
-// epoch was this. The Tuple Mover's output is not among them: its epochs had been on disk before.
-func (c Containers) LoadsSince(earlier Containers, closed int64, t *Table) []Extent {
+// Extents lists the epochs that a table's containers hold.
+func (c Containers) Extents(t *Table) []Extent {
+	all := extents{}
+	for _, p := range t.Projections {
+		for c := range c.sets[p.ID].all() {
+			all.add(c.StartEpoch, c.EndEpoch, Amount{Containers: 1, Bytes: c.Bytes})
+		}
+	}
+	return all.list()
+}
+
+// Loads lists a table's containers that are still as one commit wrote them.
+func (c Containers) Loads(t *Table, rewrites Rewrites) []Extent {
+	return c.LoadsSince(Containers{}, 0, t, rewrites)
+}
+
+// LoadsSince is Loads for the containers that reached the disk after an earlier look, whose last closed epoch was this.
+func (c Containers) LoadsSince(earlier Containers, closed int64, t *Table, rewrites Rewrites) []Extent {
 	loads := extents{}
 	for _, p := range t.Projections {
-		now, was := c.sets[p.ID], earlier.sets[p.ID]
-		if now == was {
+		if c.sets[p.ID] == earlier.sets[p.ID] {
 			continue
 		}
-		before := slices.Collect(was.all())
+		before := earlier.Of(p.ID)
 		hadWOS := slices.ContainsFunc(before, func(old Container) bool { return old.WOS })
-		for c := range now.all() {
-			if c.WOS || c.StartEpoch != c.EndEpoch || c.StartEpoch <= closed && !hadWOS {
-				continue
-			}
+		for _, load := range untouched(c.Of(p.ID), rewrites[Name{t.Schema, p.Name}]) {
 			wasIn := func(wos bool) bool {
-				return slices.ContainsFunc(before, func(old Container) bool { return old.WOS == wos && old.Site == c.Site && old.covers(c) })
+				return slices.ContainsFunc(before, func(old Container) bool { return old.WOS == wos && old.Site == load.Site && old.covers(load) })
 			}
-			if !wasIn(false) && (c.StartEpoch > closed || wasIn(true)) {
-				loads.add(c.StartEpoch, c.EndEpoch, Amount{Containers: 1, Bytes: c.Bytes})
+			if (load.StartEpoch > closed || hadWOS && wasIn(true)) && !wasIn(false) {
+				loads.add(load.StartEpoch, load.EndEpoch, Amount{Containers: 1, Bytes: load.Bytes})
 			}
 		}
 	}

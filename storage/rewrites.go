@@ -19,60 +19,45 @@ type rewrittenRange struct {
 
 // ReadRewrites reads the finished mergeouts and purges that took in an epoch from this one on.
 func ReadRewrites(ctx context.Context, conn *vertica.Conn, cluster Cluster, fromEpoch int64) (Rewrites, error) {
-	rewritesSQL := fmt.Sprintf(`SELECT /*+LABEL(vtm_rewrites)*/ DISTINCT table_schema, projection_name, node_name,
+	rewritesSQL := fmt.Sprintf(`SELECT /*+LABEL(vtm_rewrites)*/ table_schema, projection_name, node_name, LOWER(operation_name), ros_count,
   earliest_container_start_epoch, latest_container_end_epoch
 FROM v_monitor.tuple_mover_operations
-WHERE LOWER(operation_name) = 'mergeout' AND LOWER(operation_status) = 'complete' AND latest_container_end_epoch >= (%d)`, fromEpoch)
-	all := Rewrites{}
-	err := conn.Query(ctx, rewritesSQL, func(r *vertica.Row) error {
-		var projection Name
-		var m rewrittenRange
-		err := r.Scan(&projection.Schema, &projection.Name, &m.site, &m.start, &m.end)
-		if cluster.Eon() {
-			m.site = ""
-		}
-		all[projection] = append(all[projection], m)
-		return err
+WHERE LOWER(operation_status) = 'complete' AND latest_container_end_epoch >= (%d)`, fromEpoch)
+	completions, err := readAll(ctx, conn, "v_monitor.tuple_mover_operations", rewritesSQL, func(c *Completion) []any {
+		return []any{&c.Schema, &c.Projection, &c.Node, &c.Operation, &c.Containers, &c.StartEpoch, &c.EndEpoch}
 	})
-	if err != nil {
-		return nil, fmt.Errorf("reading v_monitor.tuple_mover_operations: %w", err)
-	}
-	return all, nil
+	return RewritesOf(completions, cluster), err
 }
 
-// Loads lists a table's ROS containers that are still as one commit wrote them.
+// RewritesOf picks the mergeouts and purges out of the Tuple Mover's history.
+func RewritesOf(completions []Completion, cluster Cluster) Rewrites {
+	all := Rewrites{}
+	for _, c := range completions {
+		r := rewrittenRange{c.Node, c.StartEpoch, c.EndEpoch}
+		if cluster.Eon() {
+			r.site = ""
+		}
+		if projection := (Name{c.Schema, c.Projection}); c.rewrites() {
+			all[projection] = append(all[projection], r)
+		}
+	}
+	return all
+}
+
+func (r rewrittenRange) touches(c Container) bool {
+	return (r.site == "" || r.site == c.Site) && c.overlaps(Container{StartEpoch: r.start, EndEpoch: r.end})
+}
+
+// untouched lists a projection's ROS containers that are still as one commit wrote them.
 //
-// A purge, or a mergeout within one commit, also leaves a container of one epoch. So where a mergeout has left no
+// A purge, or a mergeout within one commit, also leaves a container of one epoch. So where a rewrite has left no
 // container of several epochs, each container in its range may be its output, and is left out.
-func (c Containers) Loads(t *Table, rewrites Rewrites) []Extent {
-	loads := extents{}
-	for _, p := range t.Projections {
-		containers := c.Of(p.ID)
-		merged := slices.DeleteFunc(slices.Clone(containers), func(c Container) bool { return c.StartEpoch == c.EndEpoch })
-		hidden := slices.DeleteFunc(slices.Clone(rewrites[Name{t.Schema, p.Name}]), func(m rewrittenRange) bool {
-			return m.start < m.end && slices.ContainsFunc(merged, m.touches)
-		})
-		for _, c := range containers {
-			rewritten := slices.ContainsFunc(hidden, func(m rewrittenRange) bool { return m.touches(c) })
-			if c.StartEpoch == c.EndEpoch && !c.WOS && !rewritten {
-				loads.add(c.StartEpoch, c.EndEpoch, Amount{Containers: 1, Bytes: c.Bytes})
-			}
-		}
-	}
-	return loads.list()
-}
-
-func (m rewrittenRange) touches(c Container) bool {
-	return (m.site == "" || m.site == c.Site) && c.overlaps(Container{StartEpoch: m.start, EndEpoch: m.end})
-}
-
-// Extents lists the epochs that a table's containers hold.
-func (c Containers) Extents(t *Table) []Extent {
-	all := extents{}
-	for _, p := range t.Projections {
-		for c := range c.sets[p.ID].all() {
-			all.add(c.StartEpoch, c.EndEpoch, Amount{Containers: 1, Bytes: c.Bytes})
-		}
-	}
-	return all.list()
+func untouched(containers []Container, rewrites []rewrittenRange) []Container {
+	merged := slices.DeleteFunc(slices.Clone(containers), func(c Container) bool { return c.StartEpoch == c.EndEpoch })
+	hidden := slices.DeleteFunc(slices.Clone(rewrites), func(r rewrittenRange) bool {
+		return r.start < r.end && slices.ContainsFunc(merged, r.touches)
+	})
+	return slices.DeleteFunc(containers, func(c Container) bool {
+		return c.WOS || c.StartEpoch != c.EndEpoch || slices.ContainsFunc(hidden, func(r rewrittenRange) bool { return r.touches(c) })
+	})
 }

@@ -183,11 +183,15 @@ func newWritersReport(read *writers.Report, flags writersFlags) *writersReport {
 		if table, exists := names[a.TableID]; exists && (!flags.unoptimized || a.Kind.Has(writers.Merge)) {
 			r.Writers = append(r.Writers, writerLine{Table: table.String(), User: a.User, Label: a.Label, Client: a.Client, Host: a.Host,
 				Kind: a.Kind.String(), Commits: a.Commits, Statements: a.Statements, RowsPerCommit: hundredths(a.RowsPerCommit),
-				CommitsPerMinute: hundredths(float64(a.Commits) / max(read.Period().Minutes(), 1)), storedAmount: storedAmount(a.Stored),
+				CommitsPerMinute: hundredths(float64(a.Commits) / max(read.Period(), time.Second).Minutes()), storedAmount: storedAmount(a.Stored),
 				First: a.First, Last: a.Last, Transaction: a.Transaction, table: table, activity: a})
 		}
 	}
-	slices.SortStableFunc(r.Writers, func(a, b writerLine) int { return cmp.Compare(b.figure(flags.sort), a.figure(flags.sort)) })
+	slices.SortStableFunc(r.Writers, func(a, b writerLine) int {
+		// Once the Tuple Mover has merged what two writers wrote, their rows still tell them apart.
+		return cmp.Or(cmp.Compare(b.figure(flags.sort), a.figure(flags.sort)),
+			cmp.Compare(b.RowsPerCommit*float64(b.Commits), a.RowsPerCommit*float64(a.Commits)))
+	})
 	for _, t := range read.Snapshot.Tables {
 		part := credited[t.ID]
 		// A commit between two reads, or a down node, can leave the total below its parts.

@@ -42,9 +42,10 @@ type Credit struct {
 	storage.Amount
 }
 
-// Update returns what was committed since the last update. containers are the ledger's for this snapshot.
+// Update returns what was committed since the last update. containers are the ledger's for this snapshot, and rewrites
+// those since the last one.
 // It sends nothing while no epoch has closed, and else at most three statements. After an error the next update catches up.
-func (f *Follower) Update(ctx context.Context, conn *vertica.Conn, s *storage.Snapshot, containers storage.Containers) ([]Credit, error) {
+func (f *Follower) Update(ctx context.Context, conn *vertica.Conn, s *storage.Snapshot, containers storage.Containers, rewrites storage.Rewrites) ([]Credit, error) {
 	if f.database != s.Cluster.ID || f.epoch > s.Epochs.Closed() {
 		return nil, f.start(ctx, conn, s, containers)
 	}
@@ -52,7 +53,7 @@ func (f *Follower) Update(ctx context.Context, conn *vertica.Conn, s *storage.Sn
 	quiet := f.epoch == s.Epochs.Closed()
 	loads := map[int64][]storage.Extent{}
 	for i := range s.Tables {
-		if extents := containers.LoadsSince(f.containers, f.epoch, &s.Tables[i]); len(extents) > 0 {
+		if extents := containers.LoadsSince(f.containers, f.epoch, &s.Tables[i], rewrites); len(extents) > 0 {
 			loads[s.Tables[i].ID] = extents
 			quiet = quiet && !slices.ContainsFunc(extents, func(e storage.Extent) bool { return e.EndEpoch > f.epoch })
 		}

@@ -88,7 +88,7 @@ func (w *warehouse) tryPoll(before func()) (p polled) {
 	before()
 	w.monitor.Observe(func(vertica.Stat) { p.statements++ })
 	defer w.monitor.Observe(nil)
-	p.credits, p.err = w.follower.Update(w.t.Context(), w.monitor, p.snapshot, w.ledger.Containers())
+	p.credits, p.err = w.follower.Update(w.t.Context(), w.monitor, p.snapshot, w.ledger.Containers(), nil)
 	return p
 }
 

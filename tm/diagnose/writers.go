@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/vtm/vtm/internal/term"
@@ -92,18 +93,20 @@ func PeriodText(period time.Duration) string {
 
 func writerAdvice(f *Finding, a *writers.Activity) string {
 	switch {
+	case f.Kind == DeadRows && strings.HasPrefix(a.Client, "vtm "):
+		return ""
 	case f.Kind == DeadRows && a.Kind.Has(writers.Merge|writers.Update|writers.Insert|writers.Copy):
-		return "That writer should leave unchanged rows alone, as vtm merge and vtm update do."
+		return "The main writer should leave unchanged rows alone, as vtm merge and vtm update do."
 	case f.Kind == DeadRows && a.Kind == writers.Delete:
-		return "If that writer deletes old rows by date, it should drop whole partitions, which leaves no dead rows."
+		return "If the main writer deletes old rows by date, it should drop whole partitions, which leaves no dead rows."
 	case f.Kind == DeadRows, a.Statements == 1:
 		return ""
 	case f.Kind == DeleteVectors, f.Cause == "delete_vectors":
-		return "That writer should collect its changes in a staging table, and apply many of them with one statement."
+		return "The main writer should collect its changes in a staging table, and apply many of them with one statement."
 	case f.Cause == "partitions":
-		return "That writer should load few partitions at a time, since a load makes a container in each."
+		return "The main writer should load few partitions at a time, since a load makes a container in each."
 	case a.Statements >= rowByRow*a.Commits:
-		return fmt.Sprintf("That writer sends about %s for each commit, and should send one COPY.", term.Plural(a.Statements/a.Commits, "statement"))
+		return fmt.Sprintf("The main writer sends about %s for each commit, and should send one COPY.", term.Plural(a.Statements/a.Commits, "statement"))
 	}
-	return "That writer should collect its rows, and commit them less often."
+	return "The main writer should collect its rows, and commit them less often."
 }

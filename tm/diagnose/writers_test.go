@@ -18,7 +18,7 @@ func TestFindingsNameTheMainWriter(t *testing.T) {
 	}}
 	const (
 		app     = " The main writer is user app, client crm: 90 commits in the last hour."
-		collect = " That writer should collect its changes in a staging table, and apply many of them with one statement."
+		collect = " The main writer should collect its changes in a staging table, and apply many of them with one statement."
 	)
 	for _, c := range []struct {
 		finding          Finding
@@ -26,13 +26,13 @@ func TestFindingsNameTheMainWriter(t *testing.T) {
 	}{
 		{Finding{TableID: 1, Kind: Pushback, Cause: "small_loads"},
 			" The main writer is user kafka, label sink_7: 840 commits of about 3 rows in the last hour.",
-			" That writer should collect its rows, and commit them less often."},
+			" The main writer should collect its rows, and commit them less often."},
 		{Finding{TableID: 1, Kind: Pushback, Cause: "delete_vectors"}, app, collect},
 		{Finding{TableID: 1, Kind: DeleteVectors}, app, collect},
 		{Finding{TableID: 1, Kind: DeadRows}, " The main writer is user dbt: 1 commit of 50,000 rows in the last hour.",
-			" That writer should leave unchanged rows alone, as vtm merge and vtm update do."},
+			" The main writer should leave unchanged rows alone, as vtm merge and vtm update do."},
 		{Finding{TableID: 2, Kind: Pushback}, " The main writer is user script: 2 commits of about 400 rows in the last hour.",
-			" That writer sends about 400 statements for each commit, and should send one COPY."},
+			" The main writer sends about 400 statements for each commit, and should send one COPY."},
 		{Finding{TableID: 2, Kind: DeadRows}, "", ""},
 		{Finding{TableID: 1, Kind: Skew}, "", ""},
 		{Finding{TableID: 3, Kind: Pushback}, "", ""},
