@@ -3,111 +3,25 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
-	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
-	cdplog "github.com/chromedp/cdproto/log"
-	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/vtm/vtm/sim/faults"
 	"github.com/vtm/vtm/vertica"
 )
-
-// tab is a page open in headless Chromium.
-type tab struct {
-	t   *testing.T
-	ctx context.Context
-}
-
-// openTab starts Chromium. A script error or a breach of the page's
-// Content-Security-Policy fails the test.
-func openTab(t *testing.T) *tab {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, _ = chromedp.NewContext(ctx)
-	var mu sync.Mutex
-	var complaints []string
-	err := chromedp.Listen(ctx, func(event any) {
-		mu.Lock()
-		defer mu.Unlock()
-		switch e := event.(type) {
-		case *runtime.EventExceptionThrown:
-			complaints = append(complaints, fmt.Sprintf("%s %+v", e.ExceptionDetails.Text, e.ExceptionDetails.Exception))
-		case *cdplog.EventEntryAdded:
-			if e.Entry.Source == cdplog.EntrySourceSecurity {
-				complaints = append(complaints, e.Entry.Text)
-			}
-		}
-	})
-	t.Cleanup(func() {
-		_ = chromedp.Cancel(ctx) // stop ends a browser that does not close
-		stop()
-		mu.Lock()
-		defer mu.Unlock()
-		if len(complaints) > 0 {
-			t.Errorf("the browser complained: %q", complaints)
-		}
-	})
-	if err != nil {
-		t.Fatalf("starting Chromium: %v", err)
-	}
-	return &tab{t, ctx}
-}
-
-func (b *tab) do(actions ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
-	defer cancel()
-	if err := chromedp.Do(ctx, actions...); err != nil {
-		b.t.Fatal(err)
-	}
-}
-
-func (b *tab) holds(condition string) error {
-	ok, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")"))
-	if err != nil || ok {
-		return err
-	}
-	text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText")) // only for the message
-	return fmt.Errorf("not so; the page reads:\n%.1500s", text)
-}
-
-// send is a DevTools command whose answer does not matter.
-func send[P, R any](command cdp.Command[P, R], params P) chromedp.Action[chromedp.Void] {
-	return chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		_, err := chromedp.Call(ctx, command, params)
-		return err
-	})
-}
-
-// check tests a condition in JavaScript now, and await waits for it.
-func (b *tab) check(condition string) {
-	b.t.Helper()
-	if err := b.holds(condition); err != nil {
-		b.t.Errorf("%s: %v", condition, err)
-	}
-}
-
-func (b *tab) await(condition string) {
-	b.t.Helper()
-	eventually(b.t, condition, func() error { return b.holds(condition) })
-}
-
-func shows(text string) string { return fmt.Sprintf("document.body.innerText.includes(%q)", text) }
 
 // watched is an exporter that is reached through a proxy's path prefix.
 type watched struct {
@@ -118,8 +32,7 @@ type watched struct {
 	cut atomic.Bool
 }
 
-func startWatched(t *testing.T) *watched {
-	dsn, addr := startSim(t, "--manual"), freeAddr(t)
+func (w *watched) connect(t *testing.T, dsn string) vertica.Config {
 	config, err := vertica.ParseDSN(dsn)
 	if err != nil {
 		t.Fatal(err)
@@ -129,8 +42,13 @@ func startWatched(t *testing.T) *watched {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { conn.Close() })
-	w := &watched{db: conn}
+	w.db = conn
+	return config
+}
 
+func startWatched(t *testing.T) *watched {
+	dsn, addr, w := startSim(t, "--manual"), freeAddr(t), new(watched)
+	w.connect(t, dsn)
 	exporter := command(t.TempDir(), binary(t, "vtm"), "serve", "--web.listen-address", addr, "--poll.interval", "1s")
 	exporter.Env = append(exporter.Env, "VTM_DSN="+dsn)
 	start(t, exporter)
@@ -168,7 +86,7 @@ func TestStatusPage(t *testing.T) {
 	}
 	w.create(t, oddTable.SQL())
 	w.exec(t, "DELETE FROM public.sales_03 WHERE id < 3", "DELETE FROM "+oddTable.SQL()+" WHERE id < 2", "COMMIT", "SELECT MAKE_AHM_NOW()")
-	waitForText(t, w.url+"?q=img", "1 of those can be purged")
+	waitForText(t, w.url+"?q=img", "cause: purgeable")
 	const rows = "document.querySelectorAll('tbody tr').length"
 
 	t.Run("a refresh keeps filter, focus and scroll", func(t *testing.T) {
@@ -185,6 +103,57 @@ func TestStatusPage(t *testing.T) {
 		w.exec(t, "DELETE FROM public.sales_09", "COMMIT", "SELECT MAKE_AHM_NOW()")
 		b.await("document.querySelector('tbody a').textContent == 'public.sales_09'")
 		b.check("document.activeElement == document.querySelector('tbody a') && scrollY > 60")
+	})
+
+	t.Run("dead bytes show and sort at every width", func(t *testing.T) {
+		b := openTab(t)
+		for _, width := range []int64{320, 700, 1100, 1220, 1410} {
+			b.do(chromedp.EmulateViewport(width, 800), chromedp.Navigate(w.url))
+			b.check("document.documentElement.scrollWidth <= innerWidth && tables.scrollWidth <= tables.clientWidth")
+			for _, column := range []string{"waste", "purgeable", "held", "purge"} {
+				b.check(inWidth("th."+column+" a") + " && " + inWidth("td."+column))
+			}
+		}
+		b.phone()
+		b.tap("th.debt a")
+		b.await("document.querySelector('th.debt[aria-sort]') && " + inWidth("td.debt"))
+	})
+
+	t.Run("links keep a filter that was typed, and the order", func(t *testing.T) {
+		b := openTab(t)
+		b.do(chromedp.Navigate(w.url+"?sort=purge"), chromedp.SendKeys(chromedp.CSS("#q"), "purgeable 03"))
+		b.await(rows + " == 1 && document.querySelector('tbody a[href*=\"purgeable+03\"]')")
+		b.do(chromedp.Focus(chromedp.CSS("tbody a")), chromedp.KeyEvent(kb.Enter))
+		b.await("document.querySelector('h1').textContent == 'public.sales_03'")
+		b.do(chromedp.Click(chromedp.CSS("#back")))
+		b.await(rows + " == 1 && q.value == 'purgeable 03' && document.querySelector('th.purge[aria-sort]')")
+	})
+
+	t.Run("a container's figures by keyboard and by touch", func(t *testing.T) {
+		b := openTab(t)
+		w.create(t, "public.piled")
+		w.exec(t, "INSERT INTO public.piled SELECT id, v FROM public.piled, (SELECT 1 UNION ALL SELECT 2) two")
+		address := w.url + "table?schema=public&name=piled"
+		waitForText(t, address, "2 ROS")
+		reads := func(place string) string {
+			return fmt.Sprintf("%s && reading.innerText.includes(document.activeElement.textContent + ' (%s)')", inView("#reading"), place)
+		}
+		b.do(chromedp.Navigate(address), chromedp.Focus(chromedp.CSS("#scrape")), chromedp.KeyEvent(kb.Tab, chromedp.KeyModifiers(kb.ModifierShift)))
+		b.await(reads("1 of 2") + " && /^ROS container: .* rows?, 0% dead/.test(reading.innerText)")
+		b.do(chromedp.KeyEvent(kb.ArrowRight))
+		b.await(reads("2 of 2"))
+		w.exec(t, "DELETE FROM public.piled")
+		b.await(reads("2 of 2") + " && reading.innerText.includes('100% dead')")
+		b.do(chromedp.KeyEvent(kb.Escape))
+		b.await("reading.hidden")
+
+		b.phone()
+		b.tap(".tiles [tabindex='-1']")
+		b.await(reads("2 of 2"))
+		b.tap("#reading button")
+		b.await(reads("1 of 2"))
+		b.tap("#containers-head")
+		b.await("reading.hidden")
 	})
 
 	t.Run("a command is copied", func(t *testing.T) {
@@ -246,6 +215,49 @@ func TestStatusPage(t *testing.T) {
 		w.proxy.Close()
 		b.await(shows(lost))
 	})
+}
+
+func TestStatusPageOfANamedCluster(t *testing.T) {
+	dsn, addr, dir := startSim(t, "--manual"), freeAddr(t), t.TempDir()
+	w := &watched{url: "http://" + addr + "/"}
+	config := w.connect(t, dsn)
+	w.create(t, "public.worn")
+	w.exec(t, "DELETE FROM public.worn WHERE id < 3", "COMMIT", "SELECT MAKE_AHM_NOW()")
+	link := faults.New(t, config.Hosts[0])
+	yaml := fmt.Sprintf("targets:\n  east: {hosts: [%q], database: sim, user: dbadmin}\n", link.Addr())
+	if err := os.WriteFile(filepath.Join(dir, "my vtm.yml"), []byte(yaml), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	start(t, command(dir, binary(t, "vtm"), "serve", "--config.file", "my vtm.yml", "--web.listen-address", addr, "--poll.interval", "2s"))
+	table := w.url + "table?target=east&schema=public&name=worn"
+	waitForText(t, table, "Dead rows</span>")
+	b := openTab(t)
+	b.phone()
+	b.do(chromedp.Navigate(table))
+
+	// The command runs as it is copied, in another folder.
+	b.tap(".fix button")
+	b.await("said.textContent.startsWith('Copied')")
+	copied, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String(getSelection())"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	shell := command(t.TempDir(), "sh", "-c", copied)
+	shell.Env = append(shell.Env, "PATH="+filepath.Dir(binary(t, "vtm")))
+	run(t, shell)
+	b.await(shows("Nothing is past a threshold"))
+
+	// An outage is said at the foot of the page too, and the table keeps its name when its figures go.
+	b.do(chromedp.Evaluate[chromedp.Void]("scrollTo(0, 1e6)"))
+	link.SetLink(faults.Link{Down: true})
+	link.ResetAll()
+	b.await("scrollY > 640 && " + inView("#outage") + " && outage.innerText.includes('Database unreachable') && !" + shows("nodes up"))
+	b.await(shows("no figures for this table") + " && document.querySelector('h1').textContent == 'public.worn' && document.title.includes('public.worn')")
+	link.Heal()
+	b.await("document.querySelector('.tiles') && !document.querySelector('#outage')")
+
+	b.tap("#all-clusters")
+	b.await("document.querySelector('h1').textContent == 'Clusters' && " + shows("east"))
 }
 
 func TestStatusPageOfTheDemo(t *testing.T) {
