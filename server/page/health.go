@@ -47,8 +47,7 @@ type problem struct {
 
 func assess(t Target, now time.Time) *health {
 	r := t.Result
-	// A slow poll or a rest buys no time: figures that are stale stay so until they are read again.
-	h := &health{Cluster: r.Cluster, Read: r.StorageTime, Blind: r.Blind(), StaleAfter: 2*t.Interval + 10*time.Second, configured: t.Destination.Database}
+	h := &health{Cluster: r.Cluster, Read: r.StorageTime, Blind: r.Blind(), StaleAfter: t.History.staleAfter(t.Interval), configured: t.Destination.Database}
 	if r.RestUntil.After(now) {
 		h.Rest = &rest{r.Took, r.RestUntil.Sub(now)}
 	}
@@ -83,7 +82,7 @@ func (h *health) findProblems(t Target) {
 	case !r.Up():
 		add("down", diagnose.Critical, "Database unreachable", "The figures below are from the last poll that reached it.", r.Err.Error())
 	case h.Stale:
-		add("stale", diagnose.Critical, "Data is stale", "Storage has not been read for more than two poll intervals. The figures below may no longer hold.")
+		add("stale", diagnose.Critical, "Data is stale", "Two polls are overdue. The figures below may no longer hold.")
 	}
 	if h.Blind {
 		add("blind", diagnose.Critical, "Account lacks SYSMONITOR", "Vertica hides other users' tables from it, so this page cannot tell whether the database is healthy. "+

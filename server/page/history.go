@@ -45,6 +45,8 @@ type History struct {
 	// drop a table and create it again, and names lets it follow one that is renamed.
 	tables map[tableName][]point
 	names  map[int64]tableName
+
+	pace pace
 }
 
 type tableName struct{ schema, name string }
@@ -66,6 +68,7 @@ type point struct {
 func (h *History) Record(r *collector.Result) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.pace.record(r)
 	s := r.Evidence.Snapshot
 	fresh := s != nil && s.Cluster.SeesAll && !r.StorageTime.Equal(h.read)
 	if fresh && (h.start.IsZero() || s.Cluster.ID != h.database) {
