@@ -17,6 +17,7 @@ func run(args []string) int {
 	addMaintain(a)
 	addChanges(a)
 	addRun(a)
+	addExplain(a)
 	addReport(a)
 	addInit(a)
 	addHealth(a)

@@ -2,6 +2,7 @@ package check
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/vtm/vtm/vertica"
@@ -13,6 +14,8 @@ type Found struct {
 	SQL  string
 	// SearchPath is what the script has set before the MERGE, if anything.
 	SearchPath []string
+	// SetsFormats says that the script has set the time zone, the locale or a style, on which values and joins depend.
+	SetsFormats bool
 	// Unreadable says why SQL is empty: there is, or may be, a MERGE here whose text cannot be had.
 	Unreadable string
 }
@@ -35,6 +38,7 @@ type finder struct {
 	script        string
 	found         []Found
 	searchPath    []string
+	setsFormats   bool
 	counted, line int // script[counted] is on this line
 }
 
@@ -47,7 +51,7 @@ type placed struct {
 func (f *finder) add(at int, sql, unreadable string) {
 	f.line += strings.Count(f.script[f.counted:at], "\n")
 	f.counted = at
-	f.found = append(f.found, Found{Line: f.line, SQL: sql, SearchPath: f.searchPath, Unreadable: unreadable})
+	f.found = append(f.found, Found{Line: f.line, SQL: sql, SearchPath: f.searchPath, SetsFormats: f.setsFormats, Unreadable: unreadable})
 }
 
 // find reads script[at:end], which is all of it or a procedure's body.
@@ -110,6 +114,9 @@ func (f *finder) statement(ts []placed, inBody bool) {
 				f.searchPath = append(f.searchPath, strings.Trim(t.Name(), "'"))
 			}
 		}
+	}
+	if ts[0].Is("SET") && slices.ContainsFunc([]string{"TIME", "TIMEZONE", "LOCALE", "DATESTYLE", "INTERVALSTYLE"}, ts[1].Is) {
+		f.setsFormats = true
 	}
 	hasBody, start := ts[0].Is("DO"), -1
 	flush := func(end int) {
