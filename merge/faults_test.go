@@ -203,7 +203,7 @@ func TestInterruptWhileTheInputIsSilent(t *testing.T) {
 	for _, c := range []struct{ rows, streams int }{{0, 1}, {40_000, 1}, {40_000, 3}} {
 		ctx, interrupt := context.WithCancel(t.Context())
 		input := io.MultiReader(strings.NewReader(manyPrices(c.rows)), silent{interrupt, t.Context().Done()})
-		b.ends(journal.Failed, "interrupted")(b.tryIn(ctx, Source{File: input, KeepLast: true, Streams: c.streams}))
+		b.ends(journal.Failed, "interrupted")(b.tryIn(ctx, Source{Files: stream(input), KeepLast: true, Streams: c.streams}))
 		b.holds("t", oldPrices...)
 		b.eventually("no staging table is left", func() bool { return b.vtmTables() == 0 })
 	}

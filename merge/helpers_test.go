@@ -3,6 +3,7 @@ package merge
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/merge/input"
 	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/sim/faults"
 	"github.com/vtm/vtm/sim/simtest"
@@ -96,8 +98,10 @@ func (b *bench) on(conn *vertica.Conn, sql ...string) {
 }
 
 func file(lines ...string) Source {
-	return Source{File: strings.NewReader(strings.Join(lines, "\n") + "\n")}
+	return Source{Files: stream(strings.NewReader(strings.Join(lines, "\n") + "\n"))}
 }
+
+func stream(r io.Reader) []input.File { return []input.File{input.Stream(r)} }
 
 func (b *bench) try(src Source) (*Receipt, error) { return b.tryIn(b.Context(), src) }
 

@@ -6,7 +6,6 @@ package merge
 
 import (
 	"context"
-	"io"
 
 	"github.com/vtm/vtm/merge/apply"
 	"github.com/vtm/vtm/merge/input"
@@ -20,10 +19,10 @@ type (
 	Receipt = apply.Receipt
 )
 
-// Source is what Merge upserts, and how. It has one of File, Table and Query.
+// Source is what Merge upserts, and how. It has one of Files, Table and Query.
 type Source struct {
 	// These are described at stage.Source.
-	File          io.Reader
+	Files         []input.File
 	Table, Query  string
 	Format        input.Options
 	Streams       int
@@ -45,7 +44,7 @@ type Source struct {
 }
 
 func (s Source) rows() stage.Source {
-	return stage.Source{File: s.File, Table: s.Table, Query: s.Query, Format: s.Format, Streams: s.Streams, StagingSchema: s.StagingSchema,
+	return stage.Source{Files: s.Files, Table: s.Table, Query: s.Query, Format: s.Format, Streams: s.Streams, StagingSchema: s.StagingSchema,
 		LatestBy: s.LatestBy, KeepLast: s.KeepLast, DeleteWhen: s.DeleteWhen, Drain: s.Drain}
 }
 

@@ -29,6 +29,8 @@ func parseSnapshot(src Source) (s *snapshot, err error) {
 		return nil, refusal.Errorf("--scope and --max-delete need --delete-missing")
 	case !src.DeleteMissing:
 		return nil, nil
+	case src.Format.Rejects != "":
+		return nil, refusal.Errorf("--delete-missing cannot be combined with --rejects: the key of a rejected row would count as missing, and be deleted")
 	case src.Drain:
 		return nil, refusal.Errorf("--delete-missing cannot be combined with --drain: a drained table holds only the latest rows, and never all")
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func streamed(text string, streams int) Source {
-	return Source{File: strings.NewReader(text), KeepLast: true, Streams: streams}
+	return Source{Files: stream(strings.NewReader(text)), KeepLast: true, Streams: streams}
 }
 
 func TestStreamsKeepTheFilesOrder(t *testing.T) {

@@ -52,10 +52,16 @@ func runUpsert(ctx context.Context, run *apply.Run, src Source) error {
 			return err
 		}
 	}
+	if src.Format.Rejects != "" {
+		if err := run.RequireFormatTwo("rejecting rows"); err != nil {
+			return err
+		}
+	}
 	u, err := inspectUpsert(ctx, run, src, req)
 	if err != nil {
 		return err
 	}
+	defer u.source.Close()
 	if run.Options.Execute {
 		stage.Sweep(ctx, run.Session, run.Tracker)
 	}
@@ -76,7 +82,7 @@ func runUpsert(ctx context.Context, run *apply.Run, src Source) error {
 }
 
 // inspectUpsert refuses all that it can before the source is loaded.
-func inspectUpsert(ctx context.Context, run *apply.Run, src Source, req request) (*upsert, error) {
+func inspectUpsert(ctx context.Context, run *apply.Run, src Source, req request) (_ *upsert, err error) {
 	t, conn, receipt := run.Target, run.Session.Conn, run.Receipt
 	key, err := keyOf(t, run.Options.Key)
 	if err != nil {
@@ -94,6 +100,11 @@ func inspectUpsert(ctx context.Context, run *apply.Run, src Source, req request)
 	if err != nil {
 		return nil, err
 	}
+	defer func() {
+		if err != nil {
+			source.Close()
+		}
+	}()
 	u := &upsert{target: t, source: source, rows: source.Layout, drain: source.Drain, snapshot: req.snapshot,
 		hasWOS: run.Session.HasWOS, neverLoaded: len(projections) == 0, planning: !run.Options.Execute, delta: run.Session.TempName("delta")}
 	if u.snapshot != nil {

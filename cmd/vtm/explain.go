@@ -192,3 +192,29 @@ func mergeCommand(job *check.Upsert) diagnose.Command {
 	list("--insert-only", job.InsertOnly)
 	return diagnose.Run(args...)
 }
+
+// openInput gives up when ctx ends, because opening a named pipe waits for its writer.
+func (a *app) openInput(ctx context.Context, path string) (io.ReadCloser, error) {
+	if path == "-" {
+		return io.NopCloser(a.stdin), nil
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, refusef("--file: %s is a directory", path)
+	}
+	var file *os.File
+	opened := make(chan error, 1)
+	go func() {
+		var err error
+		file, err = os.Open(path)
+		opened <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case err := <-opened:
+		if err != nil {
+			return nil, refusef("--file: %w", err)
+		}
+		return file, nil
+	}
+}

@@ -3,9 +3,9 @@ package main
 import (
 	"context"
 	"strconv"
-	"strings"
 
 	"github.com/vtm/vtm/merge"
+	"github.com/vtm/vtm/merge/input"
 	"github.com/vtm/vtm/merge/stage"
 	"github.com/vtm/vtm/vertica"
 )
@@ -27,10 +27,10 @@ const filesHeading = "Reading files"
 
 func defineMerge(c *change) {
 	var src merge.Source
-	var path string
+	var paths []string
 	cmd := c.cmd
-	cmd.Flag("file", "Delimited text, plain or gzip; - is stdin.").PlaceHolder("PATH").StringVar(&path)
-	cmd.Flag("source-table", "A table or view to merge.").PlaceHolder("NAME").StringVar(&src.Table)
+	cmd.Flag("file", "A file, folder or pattern of CSV, JSON Lines or Parquet; - is stdin. Repeatable.").PlaceHolder("PATH").StringsVar(&paths)
+	cmd.Flag("source-table", "A table, external table or view to merge.").PlaceHolder("NAME").StringVar(&src.Table)
 	cmd.Flag("source-query", "A query to merge.").PlaceHolder("SQL").StringVar(&src.Query)
 	c.columns("key", "The columns that identify a row. The default is the primary key, or else the only unique constraint.", &c.opt.Key)
 	c.columns("latest-by", "Of the rows that share a key, the one with the greatest of these columns wins.", &src.LatestBy)
@@ -51,7 +51,7 @@ func defineMerge(c *change) {
 	cmd.Flag("drain", "Delete the rows that were read from --source-table, in the same transaction.").BoolVar(&src.Drain)
 
 	c.heading(filesHeading)
-	cmd.Flag("keep-last", "Of the rows that share a key, the last in the file wins.").BoolVar(&src.KeepLast)
+	cmd.Flag("keep-last", "Of the rows that share a key, the last wins, by file name and then line.").BoolVar(&src.KeepLast)
 	addInputFlags(cmd, &src.Format)
 	cmd.Flag("streams", "Load the file over this many connections, at most "+strconv.Itoa(stage.MaxStreams)+".").Default("1").IntVar(&src.Streams)
 	cmd.Flag("staging-schema", "Where --streams creates its staging table. The default is the target's schema.").
@@ -62,19 +62,12 @@ func defineMerge(c *change) {
 			return refusef("--streams must be from 1 to %d", stage.MaxStreams)
 		}
 		unopened := src
-		if path != "" {
-			unopened.File = strings.NewReader("")
-		}
+		unopened.Files = make([]input.File, len(paths))
 		return unopened.Validate()
 	}
 	c.make = func(ctx context.Context, a *app, cfg vertica.Config, opt merge.Options) (*merge.Receipt, error) {
-		if path != "" {
-			file, err := a.openInput(ctx, path)
-			if err != nil {
-				return nil, err
-			}
-			defer file.Close()
-			src.File = file
+		if err := a.findFiles(&src, paths, opt.Notify); err != nil {
+			return nil, err
 		}
 		return merge.Merge(ctx, cfg, opt, src)
 	}

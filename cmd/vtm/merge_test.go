@@ -43,7 +43,7 @@ func TestMergeStopsOnCtrlCWhileStdinIsSilent(t *testing.T) {
 		err = cmd.Start()
 	}
 	if err == nil {
-		_, err = stdin.Write([]byte("id\n" + strings.Repeat("1\n", 20_000)))
+		_, err = stdin.Write([]byte("id\n" + strings.Repeat("1\n", 100_000)))
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -60,7 +60,7 @@ func TestThroughCopy(t *testing.T) {
 				checks = append(checks, fmt.Sprintf("line = %d AND a = %s AND z = %[2]s", strings.Count(file, "\n")+1, literal))
 				file += fmt.Sprintf("%d,%s,%[2]s\n", len(checks)-1, quote(v))
 			}
-			_, data, err := encode(strings.NewReader(file), target, Options{})
+			_, data, err := encode(t, strings.NewReader(file), target, Options{})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -1,151 +1,147 @@
 package input
 
 import (
-	"bytes"
-	"strings"
-	"unicode/utf8"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/vtm/vtm/merge/input/column"
+	"github.com/vtm/vtm/merge/input/record"
 )
 
-// CopyOptions are the options of a COPY that reads what [Reader.Next] writes.
-// The caller adds NO COMMIT.
-//
-// The encoding leans on nothing that reports of Vertica disagree about. NULL
-// has a marker, so that the empty string is a bare empty field and never "".
-// The marker has no letters, whose case COPY might ignore, and no value equals
-// it. Text with a carriage return or outer spaces is enclosed. The line number
-// keeps a row from being an empty line, which COPY would skip.
-const CopyOptions = `DELIMITER '|' ENCLOSED BY '"' NULL E'\001\002' ENFORCELENGTH ABORT ON ERROR`
-
-const (
-	copyDelimiter = '|'
-	copyNull      = "\x01\x02"
-)
-
-// CopyFormat is what follows the column's name in the column list of the COPY:
-// nothing, or for a binary column a FORMAT clause with a space before it.
-func (c Column) CopyFormat() string {
-	if strings.Contains(strings.ToLower(c.Type), "binary") {
-		return " FORMAT 'hex'"
-	}
-	return ""
+// origin is where a file has a column's value: in a field, or in the name of a folder.
+type origin struct {
+	field  int // or noField
+	folder folderValue
 }
 
-// What a byte of text calls for.
-const (
-	needsEscape = 1 << iota
-	needsQuotes
-	needsCheck
-)
+const noField = math.MaxInt
 
-var textBytes = func() (t [256]uint8) {
-	for b := range t {
-		switch {
-		case b == '\\', b == '"', b == '\n', b == copyDelimiter:
-			t[b] = needsEscape | needsQuotes
-		case b == 0, b >= utf8.RuneSelf:
-			t[b] = needsCheck
-		case b < ' ':
-			t[b] = needsQuotes
+func (o *origin) value(p *part, row *record.Row) ([]byte, record.Kind) {
+	if o.field == noField {
+		return o.folder.value, o.folder.kind
+	}
+	return p.Field(row, o.field)
+}
+
+// origins has one for each loaded column. A value in the file comes before one in its path.
+func (f *Feed) origins(p *part) []origin {
+	at := make(map[*column.Column]origin, len(f.loaded))
+	for _, folder := range p.source.folders {
+		at[folder.column] = origin{noField, folder}
+	}
+	for field, c := range p.columns {
+		at[c] = origin{field: field}
+	}
+	out := make([]origin, len(f.loaded))
+	for i, c := range f.loaded {
+		var found bool
+		if out[i], found = at[c]; !found {
+			out[i].field = noField
 		}
 	}
-	return t
-}()
+	return out
+}
 
-func (c *column) appendText(dst, v []byte, decoded bool) ([]byte, *Error) {
-	if len(v) > c.typ.Size {
-		return dst, c.tooLong(len(v))
-	}
-	var needs uint8
-	for _, b := range v {
-		needs |= textBytes[b]
-	}
-	if needs&needsCheck != 0 {
-		if err := checkText(v, decoded); err != nil {
+// encodePart appends the rows of the first part ahead.
+func (f *Feed) encodePart(dst []byte) ([]byte, error) {
+	p := f.ahead[0]
+	isNew := len(f.sources) == p.source.index
+	if isNew {
+		if err := f.startFile(p.source); err != nil {
 			return dst, err
 		}
 	}
-	if needs&needsQuotes == 0 && (len(v) == 0 || v[0] != ' ' && v[len(v)-1] != ' ') {
-		return append(dst, v...), nil
-	}
-	if string(trim(v)) == copyNull {
-		return dst, refuse("these two control characters are what vtm sends for NULL, so they cannot be a value")
-	}
-	dst = append(dst, '"')
-	from := 0
-	for i, b := range v {
-		if textBytes[b]&needsEscape != 0 {
-			dst = append(append(dst, v[from:i]...), '\\')
-			from = i
+	if isNew || p.source.format == formatJSONL {
+		f.current = f.origins(p)
+		if err := f.sameColumns(p); err != nil {
+			return dst, p.source.name(err)
 		}
 	}
-	return append(append(dst, v[from:]...), '"'), nil
+	first := int64(p.source.index) << lineBits
+	for i := range p.Rows {
+		row, start := &p.Rows[i], len(dst)
+		err := row.Bad
+		if err == nil {
+			if dst, err = f.appendRow(strconv.AppendInt(dst, first|row.Line, 10), p, row); err == nil {
+				f.rows++
+				continue
+			}
+		}
+		dst = dst[:start]
+		if err := f.bad.add(err.At(row.Line), p, row); err != nil {
+			return dst, err
+		}
+	}
+	if p.last && p.source.index == 0 {
+		f.about = append(p.about, column.Readings(f.encoders)...) //nolint:gocritic // the part gives up its slice
+	}
+	f.ahead = slices.Delete(f.ahead, 0, 1)
+	f.reading.recycle(p)
+	return dst, nil
 }
 
-func (c *column) tooLong(size int) *Error {
-	return refuse("%d bytes are too long for %s", size, c.Type).mend("", "shorten the value, or widen the column")
-}
-
-// checkText refuses bytes that show a wrong encoding. UTF-16 can pass for UTF-8
-// that is full of NULs. A decoder writes U+FFFD for what it cannot map.
-func checkText(v []byte, decoded bool) *Error {
-	const fix = "name the file's encoding with --encoding, such as windows-1252 or utf-16le"
-	switch {
-	case decoded && bytes.Contains(v, []byte("\uFFFD")):
-		return refuse("a byte has no meaning in the encoding that was named").mend("--encoding", fix)
-	case !utf8.Valid(v):
-		return refuse("the text is not UTF-8").mend("--encoding", fix)
-	case bytes.IndexByte(v, 0) >= 0:
-		return refuse("the text holds a NUL byte, so it is damaged or is not UTF-8").mend("--encoding", fix)
+// sameColumns refuses a file that would write other columns than the first does.
+func (f *Feed) sameColumns(p *part) *Error {
+	more := f.notLoaded(p)
+	if p.source.format == formatJSONL {
+		if len(more) == 0 || len(p.Rows) == 0 {
+			return nil
+		}
+		err := record.Refuse("the first rows of the input lack this key, so their stored values could be meant to stay or to become NULL").In(more[0].Name)
+		if field := slices.Index(p.columns, more[0]); field >= 0 {
+			err.Line = p.Rows[max(0, slices.IndexFunc(p.Rows, func(row record.Row) bool { return int(row.Width) > field }))].Line
+		}
+		return err.Advise("if they are deletes, name all keys with --columns. If the writer leaves out just the keys that are null, also pass --absent-is-null")
+	}
+	const fix = "merge files with other columns in a run of their own, or leave the column out of all with --ignore-columns"
+	if len(more) > 0 {
+		return record.Refuse("this file has the column, and %s lacks it", record.Path(f.files[0].path)).In(more[0].Name).Advise(fix)
+	}
+	for i, from := range f.current {
+		if from.field == noField && from.folder.column == nil {
+			return record.Refuse("this file lacks the column, and others have it").In(f.loaded[i].Name).Advise(fix)
+		}
 	}
 	return nil
 }
 
-func appendBoolean(dst, v []byte) ([]byte, *Error) {
-	switch {
-	case oneOf(v, "true", "t", "1", "yes", "y", "on"):
-		return append(dst, 't'), nil
-	case oneOf(v, "false", "f", "0", "no", "n", "off"):
-		return append(dst, 'f'), nil
-	}
-	return dst, refuse("this is not a boolean").mend("", "write true or false, t or f, yes or no, y or n, on or off, 1 or 0")
-}
-
-func appendUUID(dst, v []byte) ([]byte, *Error) {
-	if len(v) > 2 && v[0] == '{' && v[len(v)-1] == '}' {
-		v = v[1 : len(v)-1]
-	}
-	digits := 0
-	for i, b := range v {
-		if b == '-' && digits%4 == 0 && i > 0 && i < len(v)-1 && v[i-1] != '-' {
-			continue
+func (f *Feed) appendRow(dst []byte, p *part, row *record.Row) ([]byte, *Error) {
+	absent := -1
+	data, fields, origins := p.Data[row.From:], p.Fields[row.First:row.First+row.Width], f.current[:len(f.encoders)]
+	for i, c := range f.encoders {
+		// This is origin.value, with the row's slices taken once.
+		var v []byte
+		var kind record.Kind
+		if from := &origins[i]; uint(from.field) < uint(len(fields)) {
+			field := &fields[from.field]
+			v, kind = data[field.From:field.To], field.Kind
+		} else {
+			v, kind = from.folder.value, from.folder.kind
 		}
-		if !isHex(b) {
-			digits = 0
-			break
+		var err *Error
+		dst = append(dst, column.CopyDelimiter)
+		switch {
+		case kind != record.Absent || c.Key || f.opt.AbsentIsNull || c.Extra && !c.Orders: // the last is never stored
+			dst, err = c.Append(dst, v, kind, row.Line)
+		case f.marksAbsent && !c.Orders:
+			if dst, err = c.Append(dst, v, kind, row.Line); absent < 0 {
+				absent = i
+			}
+		default:
+			err = f.Absent(int64(p.source.index)<<lineBits, i)
 		}
-		if digits == 8 || digits == 12 || digits == 16 || digits == 20 {
-			dst = append(dst, '-')
+		if err != nil {
+			for _, done := range f.encoders[:i] {
+				done.Undo()
+			}
+			return dst, err
 		}
-		dst = append(dst, lower(b))
-		digits++
 	}
-	if digits != 32 {
-		return dst, refuse("this is not a UUID of 32 hexadecimal digits")
+	if absent >= 0 {
+		dst = strconv.AppendInt(append(dst, column.CopyDelimiter), int64(absent), 10)
+	} else if f.marksAbsent {
+		dst = append(append(dst, column.CopyDelimiter), column.CopyNull...)
 	}
-	return dst, nil
-}
-
-// appendBinary wants a prefix, because "cafe" could be two bytes or four.
-func (c *column) appendBinary(dst, v []byte) ([]byte, *Error) {
-	ok := len(v) >= 2 && len(v)%2 == 0 && oneOf(v[:2], "0x", `\x`)
-	for i := 2; ok && i < len(v); i++ {
-		ok = isHex(v[i])
-	}
-	if !ok {
-		return dst, refuse("this is not a binary value").mend("", `write 0x or \x, then two hexadecimal digits for each byte`)
-	}
-	if size := len(v)/2 - 1; size > c.typ.Size {
-		return dst, c.tooLong(size)
-	}
-	return append(append(dst, "0x"...), v[2:]...), nil
+	return append(dst, '\n'), nil
 }

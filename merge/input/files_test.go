@@ -3,6 +3,8 @@ package input
 import (
 	"strings"
 	"testing"
+
+	"github.com/vtm/vtm/merge/input/record"
 )
 
 type fileCase struct {
@@ -38,7 +40,22 @@ func TestHeader(t *testing.T) {
 		{name: "titles and empty rows", file: "Prices, March\n\n;;\nPage;1;of;2\nid;name\n1;a\n", want: "6|1|a"},
 		{name: "title that is a column's name", file: "Name,\nid,name\n1,a\n", want: "3|1|a"},
 		{name: "title with a stray quote", file: "\"Q1\" prices\r\n\"open\r\nid,name\r\n1,a\r\n", want: "4|1|a"},
-		{name: "title with a number", file: "2024,\nid,name\n1,a\n", want: "3|1|a"},
+		{name: "title with a number", file: "2024,\nid,name\n1,a\n", want: "!line 1 ... could be data ... --skip-rows 1"},
+		{name: "skipped lines", file: "2024,\n\"open\nid,name\n1,a\n", opt: Options{SkipRows: 2}, want: "4|1|a"},
+		{name: "too few lines to skip", file: "id,name\n1,a\n", opt: Options{SkipRows: 3}, want: "!fewer lines"},
+		{name: "mapped", file: "No,Title\n1,a\n", opt: Options{Map: []string{"no=id", "#2=NAME"}}, want: "2|1|a"},
+		{name: "mapped crosswise", file: "name,id\n1,a\n", opt: Options{Map: []string{"name=id", "id=name"}}, want: "2|1|a"},
+		{name: "mapped over an ignored column", file: "id,name,new\n1,a,b\n", opt: Options{Map: []string{"new=name"}, Ignore: []string{"name"}}, want: "2|1|b"},
+		{name: "mapped from nothing", file: "id\n1\n", opt: Options{Map: []string{"titel=name"}}, want: `!--map names "titel"`},
+		{name: "mapped to nothing", file: "id,x\n1,a\n", opt: Options{Map: []string{"x=nmae"}}, want: `!--map names "nmae"`},
+		{name: "ignoring nothing", file: "id,name\n1,a\n", opt: Options{Ignore: []string{"nmae"}}, want: `!--ignore-columns names "nmae"`},
+		{name: "ignoring no position", file: "id,name\n1,a\n", opt: Options{Ignore: []string{"#3"}}, want: `!--ignore-columns names "#3"`},
+		{name: "rounding nothing", file: "id\n1\n", opt: Options{Round: []string{"prize"}}, want: `!--round names "prize"`},
+		{name: "rounding what the file lacks", file: "id\n1\n", opt: Options{Round: []string{"unit_price"}}, want: `!--round names "unit_price"`},
+		{name: "parsing nothing", file: "id\n1\n", opt: Options{Parse: []string{"day=%F"}}, want: `!--parse names "day"`},
+		{name: "a mark of deletes", file: "id,colour,__op\n", want: `!column "__op" ... --delete-when`},
+		{name: "a column of --delete-when", file: "id,op\n1,D\n", opt: Options{Mentioned: []string{"op", "or", "gone"}}, want: "2|1|D"},
+		{name: "joined in another order", file: "id,name\n1,a\nName,ID\nb,2\n", want: "!line 3 ... another order"},
 		{name: "sep line", file: "\uFEFFsep=^\r\nid^name\r\n1^a\r\n", want: "3|1|a"},
 		{name: "only a header", file: "id,name"},
 		{name: "one column", file: "List\nid\n1\n\n2\n", want: "3|1 / 5|2"},
@@ -50,10 +67,10 @@ func TestHeader(t *testing.T) {
 		{name: "empty first column", file: ",id,name\n,1,a\n", want: "2|1|a"},
 		{name: "value with no heading", file: ",id,name\n0,1,a\n", want: "!line 2 ... --ignore-columns '#1'"},
 		{name: "ignored by place", file: ",id,name\n0,1,a\n", opt: Options{Ignore: []string{"#1"}}, want: "2|1|a"},
-		{name: "ignored by name", file: "id,Note,name,note\n1,\xff,a,x\n", opt: Options{Ignore: []string{"NOTE", "name", "absent"}}, want: "2|1"},
+		{name: "ignored by name", file: "id,Note,name,note\n1,\xff,a,x\n", opt: Options{Ignore: []string{"NOTE", "name", "unit_price"}}, want: "2|1"},
 		{name: "unknown", file: "id,name,colour\n", want: `!line 1, column "colour" ... --ignore-columns`},
 		{name: "mostly unknown", file: "Name\nid;colour;size\n1;a;b\n", want: `!line 2, column "colour" ... "size"`},
-		{name: "all unknown", file: "colour,size\nred,1\n", want: `!line 1 ... "colour", "size" ... --columns`},
+		{name: "all unknown", file: "colour,size\nred,1\n", want: `!line 1 ... "colour", "size" ... --map ... --skip-rows`},
 		{name: "twice", file: "id,name,ID\n", want: `!column "id" ... fields 1 and 3`},
 		{name: "ignored by the table's name for it", file: "id,Unit Price\n1,2\n", opt: Options{Ignore: []string{"unit_price"}}, want: "2|1"},
 		{name: "all ignored", file: "x\n1\n", opt: Options{Ignore: []string{"x"}}, want: "!none of the table's columns"},
@@ -66,14 +83,14 @@ func TestHeader(t *testing.T) {
 		{name: "no header", file: "\n1;x;a,b,c,d\n", opt: Options{Columns: []string{"ID", "x", "name"}, Ignore: []string{"x"}}, want: "2|1|a,b,c,d"},
 		{name: "no header, no rows", opt: Options{Columns: []string{"id"}}},
 		{name: "a header after all", file: "id,name\n1,a\n", opt: Options{Columns: []string{"id", "name"}}, want: "2|1|a"},
-		{name: "a header in another order", file: "name,id\na,1\n", opt: Options{Columns: []string{"id", "name"}}, want: "!line 1 ... not a number"},
+		{name: "a header in another order", file: "name,id\na,1\n", opt: Options{Columns: []string{"id", "name"}}, want: "!line 1 ... another order"},
 		{name: "two separators fit", file: "1;a,b\n", opt: Options{Columns: []string{"id", "name"}}, want: "!comma or semicolon ... --delimiter"},
 		{name: "no separator fits", file: "1;a;b\n", opt: Options{Columns: []string{"id", "name"}}, want: "!line 1 ... too many fields: 3"},
 		{name: "unknown in --columns", file: "1,a\n", opt: Options{Columns: []string{"id", "x"}}, want: `!column "x" ... in --columns`},
 	})
 	runFiles(t, table("k varchar(9)", "v varchar(9)"), []fileCase{
 		{name: "text that repeats the header", file: "k,v\na,b\nk,v\n", want: "!line 3 ... repeats the header"},
-		{name: "text above the header", file: "a,b\nk,v\n", want: "!line 1 ... looks like data"},
+		{name: "text above the header", file: "a,b\nk,v\n", want: "!line 1 ... could be data"},
 		{name: "empty strings are a row", file: "k,v\n\"\",\"\"\n,\n", want: "2||"},
 	})
 }
@@ -89,11 +106,11 @@ func TestRows(t *testing.T) {
 		{name: "text is not trimmed", file: "id,name\n 1 , a \n", want: "2|1| a "},
 		{name: "spaces that could be layout", file: "id, name\n1, a\n2, b\n", want: `!line 2, column "name" ... layout or text ... --trim`},
 		{name: "spaces that are layout", file: "id | name \n1 | a b \n2 |  \n3 | \" c \"\n", opt: Options{Trim: true}, want: "2|1|a b / 3|2|NULL / 4|3| c "},
-		{name: "a marker in layout", file: "id, name\n1, NA\n", opt: Options{Trim: true, Null: "NA"}, want: "2|1|NULL"},
+		{name: "a marker in layout", file: "id, name\n1, NA\n", opt: Options{Trim: true, Null: []string{"NA"}}, want: "2|1|NULL"},
 		{name: "layout around other values", file: "id, name, unit_price\n1, \"a\", 2\n", want: "2|1|a|2"},
 		{name: "spaces in few values are text", file: "id, name\n1, a\n2,b\n", want: "2|1| a / 3|2|b"},
 		{name: "NULL and the empty string", file: "id,name,unit_price\n1,,\n2,\"\",\"\"\n", want: "2|1|NULL|NULL / 3|2||NULL"},
-		{name: "marker", file: "id,name,unit_price\n1,NA, NA\n2,\"NA\",\"NA\"\n3,,\n4,na,1\n", opt: Options{Null: "NA"}, want: "2|1|NULL|NULL / 3|2|NA|NULL / 4|3||NULL / 5|4|na|1"},
+		{name: "marker", file: "id,name,unit_price\n1,NA, NA\n2,\"NA\",\"NA\"\n3,,\n4,na,1\n", opt: Options{Null: []string{"NA"}}, want: "2|1|NULL|NULL / 3|2|NA|NULL / 4|3||NULL / 5|4|na|1"},
 		{name: "NOT NULL", file: "id,name\n,a\n", want: `!line 2, column "id" ... NOT NULL`},
 		{name: "too few", file: "id,name\n1,a\n2\n", want: "!line 3 ... too few fields: 1, where 2"},
 		{name: "too many", file: "id,name\n1,a,b\n", want: `!line 2, value "1,a,b" ... too many fields: 3, where 2`},
@@ -101,7 +118,7 @@ func TestRows(t *testing.T) {
 		{name: "a stray comma before an unnamed column", file: "id,name,unit_price,\n1,a,2\n2,b,5,\n", want: "!line 3 ... too many fields"},
 		{name: "unclosed quote", file: "id,name\n1,a\n2,\"b\n3,c\n", want: "!line 3 ... never closed"},
 		{name: "backslash before a quote", file: "id,name\n1,\"a\\\"b\"\n", want: "!line 2 ... text follows a closing quote"},
-		{name: "fields past the limit", file: "id,name\n" + strings.Repeat(",", maxFields), want: "!line 2 ... limit of 20000 fields"},
+		{name: "fields past the limit", file: "id,name\n" + strings.Repeat(",", record.MaxFields), want: "!line 2 ... limit of 20000 fields"},
 	})
 }
 
@@ -114,7 +131,7 @@ func TestEncoding(t *testing.T) {
 		{name: "named", file: "id,name\n1,caf\xe9 \x80\n", opt: Options{Encoding: "Windows-1252"}, want: "2|1|café €"},
 		{name: "UTF-8 named", file: "id,name\n1,\xe9\n", opt: Options{Encoding: "utf8"}, want: "!not UTF-8"},
 		{name: "unmapped byte", file: "id,name\n1,a\x81\n", opt: Options{Encoding: "cp1252"}, want: "!line 2 ... no meaning"},
-		{name: "UTF-16", file: "\xff\xfe" + utf16("id\tname\r\n1\ta\r\n"), want: "!--encoding ... utf-16"},
+		{name: "UTF-16", file: "\xff\xfe" + utf16("id\tname\r\n1\ta\r\n"), want: "2|1|a"},
 		{name: "UTF-16 with no BOM", file: utf16("id,name\n1,a\n"), want: "!--encoding"},
 		{name: "UTF-16 with no header", file: utf16("a\nb\n"), opt: Options{Columns: []string{"name"}}, want: "!--encoding"},
 		{name: "UTF-16 named", file: "\xff\xfe" + utf16("id\tname\r\n1\ta\r\n"), opt: Options{Encoding: "utf-16"}, want: "2|1|a"},
@@ -125,9 +142,10 @@ func TestEncoding(t *testing.T) {
 func TestWrongOptions(t *testing.T) {
 	for flag, opt := range map[string]Options{
 		"--encoding": {Encoding: "klingon"}, "--date-order": {DateOrder: "myd"}, "--decimal-mark": {DecimalMark: ";"}, "--delimiter": {Delimiter: `"`},
+		"--dialect": {Dialect: "excel"}, "--format": {Format: "xml"}, "--parse": {Parse: []string{"d=%Q"}},
 	} {
 		expectRefusal(t, opt.Validate(), flag+" cannot be")
-		_, err := Open(strings.NewReader("id\n1\n"), items, opt)
+		_, _, err := encode(t, strings.NewReader("id\n1\n"), items, opt)
 		expectRefusal(t, err, flag+" cannot be")
 	}
 }

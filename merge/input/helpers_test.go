@@ -11,33 +11,51 @@ import (
 	"unicode"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/klauspost/compress/zstd"
 )
 
 // null stands for NULL in a loaded row. No text that is accepted holds a NUL.
 const null = "\x00"
 
-// table makes columns from definitions such as "id int", with ! for NOT NULL.
+// table makes columns from definitions such as "id int", with ! for NOT NULL and * for the key.
 func table(definitions ...string) []Column {
 	var columns []Column
 	for _, d := range definitions {
 		d, notNull := strings.CutSuffix(d, "!")
+		d, key := strings.CutSuffix(d, "*")
 		name, sqlType, _ := strings.Cut(d, " ")
-		columns = append(columns, Column{Name: name, Type: sqlType, NotNull: notNull})
+		columns = append(columns, Column{Name: name, Type: sqlType, NotNull: notNull, Key: key})
 	}
 	return columns
 }
 
-// encode reads a whole file, and returns what would be sent to COPY.
-func encode(in io.Reader, target []Column, opt Options) (*Reader, []byte, error) {
-	r, err := Open(in, target, opt)
+// seekable makes a reader count as a whole file, not as a pipe.
+type seekable struct {
+	io.Reader
+	io.Seeker
+}
+
+// encodeFiles reads a whole feed, and returns what would be sent to COPY.
+func encodeFiles(t testing.TB, files []File, target []Column, opt Options) (*Feed, []byte, error) {
+	t.Helper()
+	feed, err := Open(t.Context(), files, target, opt)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer feed.Close()
 	var data []byte
 	for err == nil {
-		data, err = r.Next(data)
+		data, err = feed.Next(data)
 	}
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return r, data, err
+	return feed, data, err
+}
+
+func encode(t testing.TB, in io.Reader, target []Column, opt Options) (*Feed, []byte, error) {
+	t.Helper()
+	return encodeFiles(t, []File{Stream(in)}, target, opt)
 }
 
 // decode reads COPY data by the rules of CopyOptions. It fails the test on
@@ -85,9 +103,9 @@ func decode(t testing.TB, data []byte) (rows [][]string) {
 // must be the same when the file arrives a byte at a time.
 func load(t testing.TB, file string, target []Column, opt Options) ([][]string, error) {
 	t.Helper()
-	r, data, err := encode(strings.NewReader(file), target, opt)
-	if len(file) < 4096 {
-		_, slow, slowErr := encode(iotest.DataErrReader(iotest.OneByteReader(strings.NewReader(file))), target, opt)
+	r, data, err := encode(t, strings.NewReader(file), target, opt)
+	if len(file) < 4096 && !strings.HasPrefix(file, "PAR1") && opt.Format != "parquet" {
+		_, slow, slowErr := encode(t, seekable{Reader: iotest.DataErrReader(iotest.OneByteReader(strings.NewReader(file)))}, target, opt)
 		if !bytes.Equal(data, slow) || (err == nil) != (slowErr == nil) {
 			t.Fatalf("%q read at once gives %q, %v; byte by byte %q, %v", file, data, err, slow, slowErr)
 		}
@@ -129,12 +147,12 @@ func expectRefusal(t testing.TB, err error, parts ...string) {
 		t.Fatalf("got %v, want a refusal with %q", err, parts)
 	}
 	msg := refused.Error()
-	for _, part := range append(parts, refused.Flag) {
+	for _, part := range parts {
 		if !strings.Contains(msg, part) {
 			t.Errorf("the refusal lacks %q: %s", part, msg)
 		}
 	}
-	if len(msg) > 8000 || strings.ContainsFunc(msg, func(r rune) bool { return !unicode.IsPrint(r) }) {
+	if len(msg) > 8000 || strings.ContainsFunc(msg, func(r rune) bool { return !unicode.IsPrint(r) && r != '\n' }) {
 		t.Errorf("the refusal is not fit for a terminal: %q", msg)
 	}
 }
@@ -153,3 +171,30 @@ func gzipped(t testing.TB, text string) string {
 }
 
 func quote(s string) string { return `"` + strings.ReplaceAll(s, `"`, `""`) + `"` }
+
+func zstdPacked(t testing.TB, text string) string {
+	t.Helper()
+	z, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<10))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(z.EncodeAll([]byte(text), nil))
+}
+
+// drain reads a feed as vtm merge does, through one buffer, and returns its rows.
+func drain(t testing.TB, files []File, target []Column) int64 {
+	t.Helper()
+	feed, err := Open(t.Context(), files, target, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer feed.Close()
+	var block []byte
+	for err == nil {
+		block, err = feed.Next(block[:0])
+	}
+	if !errors.Is(err, io.EOF) {
+		t.Fatal(err)
+	}
+	return feed.Rows()
+}

@@ -1,97 +1,140 @@
 package input
 
 import (
-	"strconv"
+	"cmp"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/vtm/vtm/merge/input/column"
+	"github.com/vtm/vtm/merge/input/delimited"
+	"github.com/vtm/vtm/merge/input/record"
 )
 
-// separators are the ones that are tried when --delimiter names none.
-const separators = ",;\t|"
+// Options holds the user's flags, as typed. The zero value suits most files.
+type Options struct {
+	Format    string // --format: csv, jsonl or parquet
+	Dialect   string // --dialect
+	Delimiter string // --delimiter: a character, an escape such as \x01, or comma, semicolon, tab or bar
+	Encoding  string // --encoding: a WHATWG name; empty is UTF-8
+	SkipRows  int64  // --skip-rows: lines at the top of each file
 
-var separatorNames = map[byte]string{',': "comma", ';': "semicolon", '\t': "tab", '|': "bar", ' ': "space"}
+	Columns   []string // --columns: the fields of a file that has no header
+	Ignore    []string // --ignore-columns: names, or positions such as #3
+	Map       []string // --map: each SOURCE=column
+	Extra     []string // --latest-by columns that only the file has
+	Mentioned []string // words of --delete-when: a column of such a name is loaded like one of Extra, if the file has it
 
-func separatorName(sep byte) string {
-	if name, ok := separatorNames[sep]; ok {
-		return name
-	}
-	return strconv.QuoteRune(rune(sep))
+	Null         []string // --null: the markers, in place of the empty field
+	AbsentIsNull bool     // --absent-is-null: a key that a JSON line lacks is NULL
+	Trim         bool     // --trim: spaces around text that is not quoted are layout
+	DateOrder    string   // --date-order: dmy or mdy
+	DecimalMark  string   // --decimal-mark: point or comma
+	Parse        []string // --parse: each column=FORM
+	Round        []string // --round
+
+	ExpectRows *int64 // --expect-rows: the rows of all files, rejected ones included
+	Rejects    string // --rejects: the file that bad rows go to
+	MaxRejects *int64 // --max-rejects
+
+	// Plan reads on after a bad row, to list more of them, and writes no file of rejects.
+	Plan bool
 }
 
-// settings are the parsed Options. Zero leaves a choice to the file.
+// settings are the parsed Options that concern the text of a file. Zero leaves a choice to the file.
 type settings struct {
-	separator   byte
-	order, mark choice
-	encoding    encoding.Encoding // nil for UTF-8
+	format    format
+	dialect   delimited.Dialect
+	separator byte
+	encoding  encoding.Encoding // nil for UTF-8
 }
 
 // Validate refuses a flag's wrong value, before any file or server is opened.
 func (o Options) Validate() error {
-	_, err := parseOptions(o)
+	_, err := o.parse()
 	return err
 }
 
-func parseOptions(opt Options) (settings, error) {
-	var set settings
-	wrong := func(flag, value, want string) (settings, error) {
-		return set, refuse("%s cannot be %s", flag, shorten(value)).mend(flag, "use "+want)
-	}
-	switch strings.ToLower(opt.DateOrder) {
-	case "", "ymd": // dates that start with the year need no flag
-	case "dmy", "day-first":
-		set.order = dayFirst
-	case "mdy", "month-first":
-		set.order = monthFirst
-	default:
-		return wrong("--date-order", opt.DateOrder, "dmy or mdy")
-	}
-	switch strings.ToLower(opt.DecimalMark) {
-	case "":
-	case ".", "point", "dot", "period":
-		set.mark = point
-	case ",", "comma":
-		set.mark = comma
-	default:
-		return wrong("--decimal-mark", opt.DecimalMark, "point or comma")
-	}
-	if _, err := ParseMap(opt.Map); err != nil {
-		return set, err
-	}
-	if opt.Delimiter != "" {
-		if set.separator = parseSeparator(opt.Delimiter); set.separator == 0 {
-			return wrong("--delimiter", opt.Delimiter, "comma, semicolon, tab, bar or one ASCII character other than a quote")
+// FileFlag returns a flag that was given and means nothing for a table or a query, or the empty string.
+func (o Options) FileFlag() string {
+	return cmp.Or(o.textFlag(), firstGiven([]flag{
+		{"--format", o.Format != ""}, {"--null", len(o.Null) > 0}, {"--absent-is-null", o.AbsentIsNull}, {"--trim", o.Trim},
+		{"--date-order", o.DateOrder != ""}, {"--decimal-mark", o.DecimalMark != ""}, {"--parse", len(o.Parse) > 0}, {"--round", len(o.Round) > 0},
+		{"--expect-rows", o.ExpectRows != nil}, {"--rejects", o.Rejects != ""}, {"--max-rejects", o.MaxRejects != nil},
+	}))
+}
+
+// textFlag returns a flag that was given and means nothing for Parquet.
+func (o Options) textFlag() string {
+	return cmp.Or(o.delimitedFlag(), firstGiven([]flag{{"--encoding", o.Encoding != ""}, {"--skip-rows", o.SkipRows != 0}, {"--columns", len(o.Columns) > 0}}))
+}
+
+// delimitedFlag returns a flag that was given and is only for delimited text.
+func (o Options) delimitedFlag() string {
+	return firstGiven([]flag{{"--dialect", o.Dialect != ""}, {"--delimiter", o.Delimiter != ""}})
+}
+
+type flag struct {
+	name  string
+	given bool
+}
+
+func firstGiven(flags []flag) string {
+	for _, f := range flags {
+		if f.given {
+			return f.name
 		}
 	}
-	if opt.Encoding != "" {
-		enc, err := htmlindex.Get(opt.Encoding)
+	return ""
+}
+
+func (o Options) columnOptions() column.Options {
+	return column.Options{
+		Ignore: o.Ignore, Map: o.Map, Parse: o.Parse, Round: o.Round, Null: o.Null, Extra: o.Extra, Mentioned: o.Mentioned,
+		DateOrder: o.DateOrder, DecimalMark: o.DecimalMark, Trim: o.Trim,
+	}
+}
+
+func (o Options) parse() (set settings, err error) {
+	wrong := func(flag, value, want string) (settings, error) {
+		return set, record.Refuse("%s cannot be %s", flag, record.Shorten(value)).Advise("use " + want)
+	}
+	switch {
+	case o.SkipRows < 0, o.ExpectRows != nil && *o.ExpectRows < 0, o.MaxRejects != nil && *o.MaxRejects < 0:
+		return set, record.Refuse("--skip-rows, --expect-rows and --max-rejects cannot be negative")
+	case (o.Rejects == "") != (o.MaxRejects == nil):
+		return set, record.Refuse("--rejects and --max-rejects need each other: one says where bad rows go, and the other how many may")
+	}
+	if set.format = formatNames[strings.ToLower(o.Format)]; set.format == "" && o.Format != "" {
+		return wrong("--format", o.Format, "csv, jsonl or parquet")
+	}
+	if set.dialect, err = delimited.ParseDialect(o.Dialect); err != nil {
+		return set, err
+	}
+	if o.Delimiter != "" {
+		if set.separator = delimited.ParseSeparator(o.Delimiter); set.separator == 0 {
+			return wrong("--delimiter", o.Delimiter, `comma, semicolon, tab, bar, an escape such as \x01, or one ASCII character other than a quote`)
+		}
+	}
+	if o.Encoding != "" {
+		enc, err := htmlindex.Get(o.Encoding)
 		if err != nil {
-			return wrong("--encoding", opt.Encoding, "a name such as windows-1252, latin1, utf-16le or shift_jis")
+			return wrong("--encoding", o.Encoding, "a name such as windows-1252, latin1, utf-16le or shift_jis")
 		}
 		if enc != unicode.UTF8 {
 			set.encoding = enc
 		}
 	}
-	return set, nil
+	return set, o.columnOptions().Validate()
 }
 
-// parseSeparator returns 0 if s names no usable separator.
-func parseSeparator(s string) byte {
-	for sep, name := range separatorNames {
-		if strings.EqualFold(s, name) {
-			return sep
-		}
-	}
-	switch {
-	case s == `\t`:
-		return '\t'
-	case strings.EqualFold(s, "pipe"):
-		return '|'
-	case len(s) == 1 && s[0] < utf8.RuneSelf && !strings.ContainsAny(s, "\"\r\n"):
-		return s[0]
-	}
-	return 0
-}
+// Rename loads a source's column into a column of another name.
+type Rename = column.Rename
+
+// ParseMap reads the values of --map, which serves tables and queries too.
+func ParseMap(items []string) ([]Rename, error) { return column.ParseMap(items) }
+
+// MarksDeletes reports whether change feeds use this name for the column that marks a deleted row.
+func MarksDeletes(name string) bool { return column.MarksDeletes(name) }

@@ -18,20 +18,20 @@ import (
 
 func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
 
-// dialect is one program's way of saving a file.
-type dialect struct {
+// habits is one program's way of saving a file.
+type habits struct {
 	sep, eol, mark, group, date, clock string
 	quoteAll                           bool
 }
 
-func (d dialect) field(v string) string {
+func (d habits) field(v string) string {
 	if d.quoteAll || v == "" || strings.ContainsAny(v, d.sep+"\"\r\n") {
 		return quote(v)
 	}
 	return v
 }
 
-func (d dialect) money(cents int64) string {
+func (d habits) money(cents int64) string {
 	digits := fmt.Sprintf("%03d", max(cents, -cents))
 	whole := digits[:len(digits)-2]
 	for i := len(whole) - 3; i > 0; i -= 3 {
@@ -53,12 +53,12 @@ func exact(t testing.TB, v string) string {
 	return n.RatString()
 }
 
-// TestAnyDialectGivesTheSameRows saves random rows in random ways.
-func TestAnyDialectGivesTheSameRows(t *testing.T) {
+// TestAnyCSVGivesTheSameRows saves random rows in random ways.
+func TestAnyCSVGivesTheSameRows(t *testing.T) {
 	target := table("id int", "note varchar(200)", "price numeric(18,2)", "ratio float", "seen timestamp")
 	for seed := range uint64(400) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		d := dialect{
+		d := habits{
 			sep: pick(random, ",", ";", "\t", "|"), eol: pick(random, "\n", "\r\n", "\r"), quoteAll: random.IntN(4) == 0,
 			date:  pick(random, "2006-01-02", "2006/1/2", "02/01/2006", "1/2/2006", "2.1.2006", "02-Jan-2006", "Monday, January 2, 2006"),
 			clock: pick(random, " 15:04:05.000000", "T15:04:05.999999Z", " 3:04:05.999999 PM"),
@@ -73,7 +73,7 @@ func TestAnyDialectGivesTheSameRows(t *testing.T) {
 			}
 			return strings.Join(out, d.sep) + d.eol
 		}
-		file := pick(random, "", byteOrderMark) + pick(random, "", "Report, 2024"+d.eol+d.eol) + write([]string{" ID", "note", `"Price"`, "ratio ", "seen"})
+		file := pick(random, "", "\uFEFF") + pick(random, "", "Report, March"+d.eol+d.eol) + write([]string{" ID", "note", `"Price"`, "ratio ", "seen"})
 
 		var want [][]string
 		for left := 1 + random.IntN(12); left > 0; left-- {
@@ -100,7 +100,11 @@ func TestAnyDialectGivesTheSameRows(t *testing.T) {
 		}
 		file = strings.TrimSuffix(file, pick(random, "", d.eol))
 
-		rows, err := load(t, pick(random, file, gzipped(t, file)), target, Options{})
+		packed := pick(random, file, gzipped(t, file), zstdPacked(t, file))
+		rows, err := load(t, packed, target, Options{})
+		if err != nil && strings.Contains(err.Error(), "--dialect csv") {
+			rows, err = load(t, packed, target, Options{Dialect: "csv"})
+		}
 		if err != nil {
 			t.Fatalf("seed %d: %v\n%q", seed, err, file)
 		}
@@ -127,12 +131,12 @@ func FuzzText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, a, b string, sep uint8) {
 		var file strings.Builder
 		w := csv.NewWriter(&file)
-		w.Comma = rune(separators[int(sep)%len(separators)])
+		w.Comma = rune(",;\t|"[sep%4])
 		if err := w.WriteAll([][]string{{"a", "id", "b"}, {a, "1", b}}); err != nil {
 			t.Fatal(err)
 		}
 		// The writer leaves an empty string bare, so NULL needs another marker.
-		rows, err := load(t, file.String(), target, Options{Null: null})
+		rows, err := load(t, file.String(), target, Options{Dialect: "csv", Null: []string{null}})
 		unfit := func(v string) bool {
 			return len(v) > 100 || strings.ToValidUTF8(v, "") != v || v != null && strings.Contains(v, null) || strings.TrimSpace(v) == "\x01\x02"
 		}
@@ -175,21 +179,23 @@ func FuzzNumeric(f *testing.F) {
 func FuzzFile(f *testing.F) {
 	for _, seed := range []string{
 		"i,s\n1,\"a\r\n\"\"b\"\n", "Title\rsep=;\rn;d\r1.234,5;13/1/2024\r", "t|z\n5 Mar 2024 1:00 PM|9:05:01.5+01\n",
-		"v\tm\tb\n-1 02:03:04.5\tP1Y2M\t0xff\n", "u,o,f,x\n6bbf074474b446b9bb0553905d4538e7,yes,1e300,7\n", gzipped(f, "i\n1\n"),
-		"0\n\"0\"0B",
+		"v\tm\tb\n-1 02:03:04.5\tP1Y2M\t0xff\n", "u,o,f\n6bbf074474b446b9bb0553905d4538e7,yes,1e300\n", gzipped(f, "i\n1\n"),
+		"0\n\"0\"0B", " i | s\n---+--\n 1 | a\n(1 row)\n", "I  S\n-- --\n 1\ta\n", "i\ts\n1\ta\\\n\\x4\\N\n\\.\n", `{"i":1,"s":{"a":["\n"]}}`,
 	} {
-		f.Add(seed)
+		for dialect := range uint8(8) {
+			f.Add(seed, dialect)
+		}
 	}
 	target := table("i int", "s varchar(30)", "n numeric(9,3)", "f float", "d date", "t timestamptz", "z timetz",
 		"v interval", "m interval year to month", "b varbinary(4)", "u uuid", "o boolean")
-	f.Fuzz(func(t *testing.T, file string) {
-		opt := Options{Ignore: []string{"x"}}
+	f.Fuzz(func(t *testing.T, file string, dialect uint8) {
+		opt := Options{Dialect: []string{"", "csv", "postgres", "mysql", "vertica", "hive", "spark", "report"}[dialect%8]}
 		rows, err := load(t, file, target, opt)
 		if err != nil {
 			expectRefusal(t, err)
 			return
 		}
-		r, _ := Open(strings.NewReader(file), target, opt)
+		r, _, _ := encode(t, strings.NewReader(file), target, opt)
 		again := "x"
 		for _, c := range r.Columns() {
 			again += "," + c.Name
@@ -202,7 +208,7 @@ func FuzzFile(f *testing.F) {
 				}
 			}
 		}
-		opt.DecimalMark = "point"
+		opt = Options{Dialect: "csv", DecimalMark: "point", Ignore: []string{"x"}}
 		second, err := load(t, again, target, opt)
 		if err != nil || len(second) != len(rows) {
 			t.Fatalf("%q gives %q, and then %q, %v", file, rows, second, err)

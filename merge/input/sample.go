@@ -1,170 +1,133 @@
 package input
 
 import (
+	"cmp"
 	"errors"
-	"io"
+	"iter"
+	"slices"
 
-	"github.com/vtm/vtm/vertica"
+	"github.com/vtm/vtm/merge/input/column"
+	"github.com/vtm/vtm/merge/input/record"
 )
-
-// choice is one of the two ways to read a date such as 01/02/2024, or a number
-// such as 1.234. Zero is neither.
-type choice uint8
 
 const (
-	dayFirst choice = iota + 1
-	monthFirst
-	point
-	comma
+	// sampleRows is how many rows settle a file's date order and decimal mark, and the feed's columns.
+	sampleRows = 10_000
+	// sampleBytes ends the sample early, because it is held in memory.
+	sampleBytes = 24 << 20
 )
 
-func (c choice) String() string {
-	return [...]string{"", "day first", "month first", "point", "comma"}[c]
-}
-
-// reading is a column's choice, and what settled it.
-type reading struct {
-	choice
-	line int64 // of the value that settled it; 0 for a flag
-	used bool  // some value of this column was read by it
-}
-
-// accept reports whether a value that allows only the given choice agrees with
-// the reading. The first such value settles it.
-func (r *reading) accept(only choice, line int64) bool {
-	if r.choice == 0 {
-		r.choice, r.line = only, line
-	}
-	r.used = true
-	return r.choice == only
-}
-
-// contradiction is the refusal of a value that accept turned down.
-func (r *reading) contradiction(what string, only choice, flag string) *Error {
-	if r.line == 0 {
-		return refuse("its %s is %s, but %s says %s", what, only, flag, r.choice).mend(flag, "check "+flag)
-	}
-	return refuse("its %s is %s, but line %d was read as %s", what, only, r.line, r.choice).
-		mend(flag, "write all values one way, or set "+flag+" if the earlier ones were misread")
-}
-
-// sample reads ahead to settle each column's readings and the types of the
-// extra columns, and goes back. A malformed row among them is refused at once.
-func (r *Reader) sample(set settings) error {
-	s := r.scan
-	start := s.keep()
-	surveys := make([]survey, len(r.columns))
-	paddings := make([]padding, len(r.columns))
-	for _, c := range r.columns {
-		c.order.choice, c.mark.choice = set.order, set.mark
-	}
-	for range SampleRows {
-		if err := r.nextRow(); errors.Is(err, io.EOF) || errors.Is(err, errFull) {
-			break
-		} else if err != nil {
-			return err
-		}
-		for i, c := range r.columns {
-			v, null := r.value(c)
-			if c.paddedHeading && !null && !r.trim {
-				paddings[i].add(s, c, v)
+// sample reads ahead, to the end of the next file or of all, and returns the parts that hold the sample.
+func (f *Feed) sample(oneFile bool) ([]*part, error) {
+	rows, size := 0, 0
+	for i := 0; ; i++ {
+		if i == len(f.ahead) {
+			if err := f.receive(); errors.Is(err, errEnd) {
+				return f.ahead, nil
+			} else if err != nil {
+				return nil, err
 			}
-			switch {
-			case null:
-			case c.extra:
-				surveys[i].add(c, trim(v), r.null, s.line)
-			case c.typ.Kind.IsNumber():
-				c.observeNumber(v, s.line)
-			case c.typ.Kind.HasDate():
-				c.observeDate(v, s.line)
+		}
+		p := f.ahead[i]
+		rows, size = rows+len(p.Rows), size+max(p.Size(), cap(p.Data))
+		if rows >= sampleRows || size >= sampleBytes || oneFile && p.last {
+			return f.ahead[:i+1], nil
+		}
+	}
+}
+
+// sampled is a field of the sample, in the column of that index.
+type sampled struct {
+	index int
+	value []byte
+	kind  record.Kind
+	line  int64
+}
+
+// values yields the sample's fields in the wanted columns.
+func (f *Feed) values(sample []*part, wanted func(index int) bool) iter.Seq[sampled] {
+	return func(yield func(sampled) bool) {
+		left := sampleRows
+		for _, p := range sample {
+			rows := p.Rows[:min(left, len(p.Rows))]
+			left -= len(rows)
+			for index, from := range f.origins(p) {
+				if !wanted(index) {
+					continue
+				}
+				for i := range rows {
+					if v, kind := from.value(p, &rows[i]); rows[i].Bad == nil && !yield(sampled{index, v, kind, rows[i].Line}) {
+						return
+					}
+				}
 			}
 		}
 	}
-	s.place = start
-	s.release()
+}
 
-	for i, c := range r.columns {
-		if c.extra {
-			c.setType(surveys[i].sqlType())
-			if !c.typ.Kind.IsNumber() {
-				c.mark = reading{}
-			}
-		}
-		if p := paddings[i]; c.typ.Kind == vertica.KindText && p.padded > p.tight {
-			return p.first
-		}
+// chooseColumns takes the columns of the first file. JSON lines each have their own, so there it takes all that the sample has.
+func (f *Feed) chooseColumns(names *column.Names) error {
+	sample, err := f.sample(false)
+	if err != nil {
+		return err
 	}
-	r.share(func(c *column) *reading { return &c.order })
-	agreed := r.share(func(c *column) *reading { return &c.mark })
-	for _, c := range r.columns {
-		c.plainPoint = agreed && c.trustsPoint(s.sep)
+	anyRows := false
+	for _, p := range sample {
+		isJSON := p.source.format == formatJSONL
+		if isJSON && len(p.Rows) > 0 || len(f.loaded) == 0 && (!isJSON || len(f.opt.Columns) > 0) {
+			f.loaded = append(f.loaded, f.notLoaded(p)...)
+		}
+		f.marksAbsent = f.marksAbsent || isJSON && len(f.opt.Mentioned) > 0 && !f.opt.AbsentIsNull
+		anyRows = anyRows || len(p.Rows) > 0 || !isJSON
+	}
+	if len(f.loaded) == 0 && !anyRows {
+		return record.Refuse("the input is empty, so it has no columns").Advise("if a feed of no rows is normal, name its keys with --columns")
+	}
+	if err := names.Check(f.loaded); err != nil {
+		return cmp.Or(firstBad(sample), err)
+	}
+	surveys := make([]column.Survey, len(f.loaded))
+	for v := range f.values(sample, func(i int) bool { return f.loaded[i].Extra }) {
+		surveys[v.index].Add(f.loaded[v.index], v.value, v.kind)
+	}
+	for i, c := range f.loaded {
+		f.encoders = append(f.encoders, column.NewEncoder(c, &surveys[i]))
 	}
 	return nil
 }
 
-// padding counts the values under a heading that has spaces around it. If most
-// have them too, as in "1, Ann", they may be layout. Text is not trimmed unasked,
-// and a key with a space more would match no row.
-type padding struct {
-	padded, tight int
-	first         *Error
+// firstBad returns the refusal of the very first row, which explains why JSON lines have given no columns.
+func firstBad(sample []*part) error {
+	if p := sample[0]; p.source.format == formatJSONL && len(p.Rows) > 0 && p.Rows[0].Bad != nil {
+		return p.source.name(p.Rows[0].Bad)
+	}
+	return nil
 }
 
-func (p *padding) add(s *scanner, c *column, v []byte) {
-	if !s.padded(c.field) {
-		p.tight++
-		return
-	}
-	if p.padded++; p.first == nil {
-		p.first = refuse("the heading and most values have spaces around them, which could be layout or text").
-			mend("--trim", "pass --trim to drop them or, to keep them as text, remove those around the heading").at(s.line).showing(string(v))
-		p.first.Column = c.Name
-	}
-}
-
-// share gives columns that settled nothing the reading of the others, if those agree.
-func (r *Reader) share(of func(*column) *reading) (agreed bool) {
-	var common reading
-	for _, c := range r.columns {
-		switch own := of(c); {
-		case own.choice == 0:
-		case common.choice == 0:
-			common = reading{choice: own.choice, line: own.line}
-		case common.choice != own.choice:
-			return false
+// notLoaded returns a part's columns that the feed lacks.
+func (f *Feed) notLoaded(p *part) []*column.Column {
+	all := slices.Clone(p.columns)
+	for _, folder := range p.source.folders {
+		if !slices.Contains(all, folder.column) {
+			all = append(all, folder.column)
 		}
 	}
-	for _, c := range r.columns {
-		if own := of(c); own.choice == 0 {
-			*own = common
-		}
-	}
-	return true
+	return slices.DeleteFunc(all, func(c *column.Column) bool { return c == nil || slices.Contains(f.loaded, c) })
 }
 
-// trustsPoint reports whether 1.234 is a decimal number when nothing else in
-// the file settles it. Where the comma is the decimal mark, spreadsheets
-// separate with semicolons or tabs, never with commas or bars.
-func (c *column) trustsPoint(sep byte) bool {
-	switch {
-	case c.typ.Kind != vertica.KindFloat && c.typ.Scale == 0, sep == ';', c.sawComma:
-		return false
-	case sep == ',', sep == '|':
-		return true
+// startFile settles the date order and the decimal mark. Each file has its own, as if it were merged alone.
+func (f *Feed) startFile(src *source) error {
+	f.sources = append(f.sources, src)
+	sample, err := f.sample(true)
+	if err != nil {
+		return err
 	}
-	return c.typ.Kind == vertica.KindNumeric && c.typ.Scale == 3
-}
-
-// describe names the reading that the columns have used.
-func (r *Reader) describe(of func(*column) reading) string {
-	var found choice
-	for _, c := range r.columns {
-		if own := of(c); own.used {
-			if found != 0 && found != own.choice {
-				return "by column"
-			}
-			found = own.choice
-		}
+	for _, c := range f.encoders {
+		c.StartFile(src.decoded)
 	}
-	return found.String()
+	for v := range f.values(sample, func(i int) bool { return !f.encoders[i].IsText() }) {
+		f.encoders[v.index].Observe(v.value, v.kind, v.line)
+	}
+	column.Settle(f.encoders, src.separator)
+	return nil
 }

@@ -3,6 +3,8 @@ package input
 import (
 	"strings"
 	"testing"
+
+	"github.com/vtm/vtm/merge/input/record"
 )
 
 func TestDateOrder(t *testing.T) {
@@ -49,11 +51,11 @@ func TestRowsAfterTheSample(t *testing.T) {
 		{"clear by itself", "2024-01-01;1", "13/02/2024;1,5", "10002|2024-02-13|1.5"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			rows, err := load(t, "d;n\n"+strings.Repeat(c.early+"\n", SampleRows)+c.late, target, Options{})
+			rows, err := load(t, "d;n\n"+strings.Repeat(c.early+"\n", sampleRows)+c.late, target, Options{})
 			expect(t, rows[max(len(rows)-1, 0):], err, c.want)
 		})
 	}
-	rows, err := load(t, "d\n"+strings.Repeat("01/02/2024\n\n", SampleRows-1)+"13/02/2024", target, Options{})
+	rows, err := load(t, "d\n"+strings.Repeat("01/02/2024\n\n", sampleRows-1)+"13/02/2024", target, Options{})
 	expect(t, rows[:min(len(rows), 1)], err, "2|2024-02-01")
 }
 
@@ -75,9 +77,9 @@ func TestExtraColumnTypes(t *testing.T) {
 		"5 janvier 2024":                    "!cannot be read as timestamp",
 		strings.Repeat("1;", 10000) + "1.5": "!line 10002 ... would be rounded",
 	} {
-		t.Run(shorten(values), func(t *testing.T) {
+		t.Run(record.Shorten(values), func(t *testing.T) {
 			file := "id,SEQ\n1," + strings.ReplaceAll(values, ";", "\n1,")
-			r, _, err := encode(strings.NewReader(file), items, Options{Extra: []string{"seq", "ID"}})
+			r, _, err := encode(t, strings.NewReader(file), items, Options{Extra: []string{"seq", "ID"}})
 			var got [][]string
 			if err == nil {
 				got = [][]string{{r.Columns()[1].Type}}
@@ -85,23 +87,23 @@ func TestExtraColumnTypes(t *testing.T) {
 			expect(t, got, err, want)
 		})
 	}
-	_, err := Open(strings.NewReader("id\n1\n"), items, Options{Extra: []string{"seq"}})
+	_, _, err := encode(t, strings.NewReader("id\n1\n"), items, Options{Extra: []string{"seq"}})
 	expectRefusal(t, err, "--latest-by", `"seq"`)
 }
 
-func TestDetected(t *testing.T) {
+func TestDescribe(t *testing.T) {
 	target := table("d date", "e date", "n float")
 	for file, want := range map[string]string{
 		"n\n1\n":                               "one column, header on line 1",
 		"d,n\n2024-01-02,1.5\n":                "comma-separated, header on line 1, decimal point",
 		"d\te\n13/01/2024\t01/13/2024\n":       "tab-separated, header on line 1, dates by column",
-		gzipped(t, "x\nd;n\n13.01.2024;1,5\n"): "semicolon-separated, header on line 2, dates day first, decimal comma, gzip",
+		gzipped(t, "x\nd;n\n13.01.2024;1,5\n"): "semicolon-separated, header on line 2, gzip, dates day first, decimal comma",
 	} {
-		r, err := Open(strings.NewReader(file), target, Options{})
+		r, _, err := encode(t, strings.NewReader(file), target, Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := r.Detected().String(); got != want {
+		if got := r.Describe(); got != "a file: "+want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

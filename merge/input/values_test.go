@@ -3,6 +3,10 @@ package input
 import (
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/vtm/vtm/merge/input/column"
+	"github.com/vtm/vtm/merge/input/record"
 )
 
 // TestValues gives each type's spellings, and what is sent for them.
@@ -76,13 +80,14 @@ func TestValues(t *testing.T) {
 			"00:00:01.5": "1500000 usec", "1.5 Hours ago": "-5400000000 usec", "1h30min": "5400000000 usec",
 			"P1DT1M": "86460000000 usec", "P0Y0M0DT0.5S": "500000 usec", "0": "0 usec", "100:00": "360000000000 usec",
 			"9223372036854775807 usec": "9223372036854775807 usec", "9223372036854775808 usec": outOfRange, "999999999999 days": outOfRange,
-			"3": unreadable, "5m": unreadable, "-1 days +02:00:00": unreadable, "-1 day ago": unreadable, "1:60": unreadable, "P": unreadable, "1:30.5": unreadable,
+			"3": unreadable, "5m": unreadable, "1 day -2 hours 3 min": unreadable, "1 day -": unreadable, "-1 day ago": unreadable, "1:60": unreadable, "P": unreadable, "1:30.5": unreadable,
+			"-1 days +23:00:00": "-3600000000 usec", "-1 day, 23:00:00": "-3600000000 usec", "-1 days -02:00:00": "-93600000000 usec", "1 day -02:00:00": "79200000000 usec",
 			"1 month": "!no fixed number of days", "0.0000001 s": rounded,
 		},
 		"interval day":              {"3": "259200000000 usec", "25 hours": rounded},
 		"interval minute to second": {"1:30": "90000000 usec"},
 		"interval second(2)":        {"1.25": "1250000 usec", "1.255": rounded},
-		"interval year to month":    {"1-2": "14 months", "-1 year 2 mons": "-14 months", "P1Y": "12 months", "1.5 years": "18 months", "30 days": "!no fixed number"},
+		"interval year to month":    {"1-2": "14 months", "-1 year 2 mons": "-14 months", "-1 years -2 mons": "-14 months", "P1Y": "12 months", "1.5 years": "18 months", "30 days": "!no fixed number"},
 		"uuid": {
 			"{6BBF0744-74B4-46B9-BB05-53905D4538E7}": "6bbf0744-74b4-46b9-bb05-53905d4538e7", "6bbf074474b446b9bb0553905d4538e7": "6bbf0744-74b4-46b9-bb05-53905d4538e7",
 			"6bbf0744-74b4-46b9-bb05-53905d4538e": "!not a UUID", "6bbf0744-74b4-46b9-bb05-53905d4538e7x": "!not a UUID",
@@ -90,7 +95,7 @@ func TestValues(t *testing.T) {
 		"varbinary(2)": {"0xCAFE": "0xCAFE", `\x00`: "0x00", "0x": "0x", "cafe": "!write 0x", "0xabc": "!write 0x", "0x000000": "!3 bytes are too long"},
 	} {
 		for value, want := range cases {
-			t.Run(sqlType+"/"+shorten(value), func(t *testing.T) {
+			t.Run(sqlType+"/"+record.Shorten(value), func(t *testing.T) {
 				rows, err := load(t, "id,v\n1,"+quote(value)+"\n", table("id int", "v "+sqlType), Options{})
 				if parts, refused := strings.CutPrefix(want, "!"); refused {
 					expect(t, rows, err, `!line 2, column "v", value " ... `+parts)
@@ -98,6 +103,80 @@ func TestValues(t *testing.T) {
 					expect(t, rows, err, "2|1|"+want)
 				}
 			})
+		}
+	}
+}
+
+func TestParseAndRound(t *testing.T) {
+	const form, noDate = "!does not have the form", "!no such date"
+	for _, c := range []struct {
+		sqlType, flag string
+		cases         map[string]string
+	}{
+		{"date", "%d-%b-%y", map[string]string{"31-MAR-24": "2024-03-31", "1-jan-69": "1969-01-01", "1-Jan-68": "2068-01-01", "31-FEB-24": noDate, "31-MAR-2024": form, "2024-03-31": form}},
+		{"date", "%Y%m%d", map[string]string{"20241101": "2024-11-01", "2024111": form, "20240231": noDate}},
+		{"date", "%Y/%j", map[string]string{"2024/366": "2024-12-31", "2023/366": noDate, "2023/0": noDate}},
+		{"date", "%A %e %B %Y", map[string]string{"Tuesday  5 March 2024": "2024-03-05", "Monday 5 March 2024": "!is a Tuesday"}},
+		{"date", "epoch-days", map[string]string{"19813": "2024-03-31", "-1": "1969-12-31", "0": "1970-01-01", "1.5": form, "3000000": "!out of range", "-800000": noDate}},
+		{"date", "epoch-s", map[string]string{"86400": "1970-01-02", "86401": "!would be cut"}},
+		{"date", "%H:%M", map[string]string{"1:00": "!gives no value of type date"}},
+		{"date", "%Y-%M-%d", map[string]string{"2024-01-02": "!the month is %m"}},
+		{"timestamp", "%F %I.%M.%S.%f %p", map[string]string{"2024-03-31 12.02.03.500000000 AM": "2024-03-31 00:02:03.5", "2024-03-31 01.02.03.0 pm": "2024-03-31 13:02:03", "2024-03-31 13.02.03.0 PM": form}},
+		{"timestamp", "%F %I:%M", map[string]string{"2024-03-31 01:02": "!need each other"}},
+		{"timestamp", "epoch-ms", map[string]string{"1711846923500": "2024-03-31 01:02:03.5", "-1": "1969-12-31 23:59:59.999", "1.5e3": "1970-01-01 00:00:01.5", "1711846923500000": form, "1,5": form}},
+		{"timestamp", "epoch-ns", map[string]string{"1711846923000001000": "2024-03-31 01:02:03.000001", "1711846923000000001": "!would be rounded ... --round v"}},
+		{"timestamptz", "epoch-us", map[string]string{"1": "1970-01-01 00:00:00.000001+00:00"}},
+		{"timestamptz", "%a %b %d %T %z %Y", map[string]string{"Tue Mar 05 14:30:00 +0000 2024": "2024-03-05 14:30:00+00:00", "Tue Mar 05 14:30:00 CST 2024": form}},
+		{"time", "%H%M", map[string]string{"0930": "09:30:00", "930": form, "2460": "!no such time"}},
+		{"time", "epoch-us", map[string]string{"3600000000": "01:00:00", "86400000000": "!out of range", "-1": "!out of range"}},
+		{"varbinary(2)", "hex", map[string]string{"CAfe": "0xcafe", "": "0x", "abc": form, "000000": "!too long"}},
+		{"varbinary(2)", "base64", map[string]string{"yv4=": "0xcafe", "y!": form}},
+		{"varchar(9)", "hex", map[string]string{"00": "!gives no value"}},
+
+		{"numeric(4,2)", "", map[string]string{
+			"0.30000000000000004": "0.3", "0.125": "0.13", "-0.125": "-0.13", "0.1249": "0.12", "9.9951": "10", "0.005": "0.01", "-0.004": "0", "1e-9": "0", "99.9951": "!out of range",
+		}},
+		{"int", "", map[string]string{"2.5": "3", "-2.5": "-3", "0.5": "1", "100.4": "100", "9223372036854775807.5": "!out of range"}},
+		{"float", "", map[string]string{"9007199254740993": "9.007199254740992e+15"}},
+		{"timestamp", "", map[string]string{"2024-03-31 01:02:03.1234565": "2024-03-31 01:02:03.123457", "2023-12-31 23:59:59.9999995": "2024-01-01 00:00:00", "9999-12-31 23:59:59.9999999": "!out of range"}},
+		{"timestamptz(0)", "", map[string]string{"2024-03-31 01:02:59.5+02": "2024-03-31 01:03:00+02:00"}},
+		{"time(1)", "", map[string]string{"1:02:03.44": "01:02:03.4", "23:59:59.95": "!next day"}},
+		{"interval day", "", map[string]string{"36 hours": "172800000000 usec", "-35 hours": "-86400000000 usec"}},
+		{"interval", "", map[string]string{"0.0000005 s": "1 usec", "-0.0000005 s": "-1 usec", "0.0000004 s": "0 usec"}},
+		{"date", "", map[string]string{"2024-03-31": "!--round is for numbers"}},
+	} {
+		opt := Options{Round: []string{"V"}}
+		if c.flag != "" {
+			opt = Options{Parse: []string{"V=" + c.flag}}
+		}
+		for value, want := range c.cases {
+			t.Run(c.sqlType+"/"+c.flag+"/"+value, func(t *testing.T) {
+				rows, err := load(t, "id,v\n1,"+quote(value)+"\n", table("id int", "v "+c.sqlType), opt)
+				if !strings.HasPrefix(want, "!") {
+					want = "2|1|" + want
+				}
+				expect(t, rows, err, want)
+			})
+		}
+	}
+}
+
+// TestFastPathForTimes changes each byte of a timestamp in turn. What the fast path lets through as it is must exist.
+func TestFastPathForTimes(t *testing.T) {
+	names, err := column.NewNames(table("v timestamp"), column.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	encoder := column.NewEncoder(names.Find("v"), nil)
+	for _, good := range []string{"2023-12-31 23:59:59", "2023-02-20 20:00:00"} {
+		for i := range len(good) * 256 {
+			v := []byte(good)
+			v[i/256] = byte(i)
+			sent, refused := encoder.Append(nil, v, record.Bare, 1)
+			_, err := time.Parse(time.DateTime, string(sent))
+			if _, invalid := time.Parse(time.DateTime, string(v)); refused == nil && err != nil || invalid == nil && refused != nil {
+				t.Errorf("%q gives %q, %v", v, sent, refused)
+			}
 		}
 	}
 }

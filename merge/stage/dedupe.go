@@ -114,7 +114,7 @@ func (l *Layout) refuseConflicts(ctx context.Context, conn *vertica.Conn) error 
 		var first, last int64
 		key, err := expr.ScanKey(r, l.Key, &first, &last)
 		if first > 0 {
-			key += fmt.Sprintf(" (lines %d and %d)", first, last)
+			key += " (" + l.feed.Places(first, last) + ")"
 		}
 		found = append(found, key)
 		return err

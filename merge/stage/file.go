@@ -2,19 +2,22 @@ package stage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/merge/expr"
 	"github.com/vtm/vtm/merge/input"
 	"github.com/vtm/vtm/vertica"
 )
 
-// loadFile streams the file into the raw table. The reader has checked each value against the target's type.
-func (s *Stage) loadFile(ctx context.Context) (err error) {
-	l, file := s.Layout, &sharedFile{reader: s.reader, sent: s.tracker.Staged}
+// loadFeed streams the files into the raw table. The feed has checked each value against the target's type.
+func (s *Stage) loadFeed(ctx context.Context) (err error) {
+	l, file := s.Layout, &sharedFeed{feed: s.feed, sent: s.tracker.Staged}
 	if s.src.Streams > 1 && s.execute {
 		table := s.nameStagingTable()
 		defer s.dropStagingTable(ctx, table)
@@ -25,11 +28,49 @@ func (s *Stage) loadFile(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.Description = "a file: " + s.reader.Detected().String()
-	if err := s.confirmLoad(ctx, s.reader); err != nil {
+	s.Description, s.Rejected = s.feed.Describe(), s.feed.Rejected()
+	if err := s.confirmLoad(ctx); err != nil {
 		return err
 	}
-	return s.keepWinners(ctx, s.reader.Rows())
+	if s.Rejected > 0 && s.execute {
+		s.tracker.Warn("%s set aside, in %q", term.Plural(s.Rejected, "bad row"), s.src.Format.Rejects)
+	} else if s.Rejected > 0 {
+		for line := range strings.Lines(s.feed.DescribeRejected()) {
+			s.tracker.Warn("%s", strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return s.keepWinners(ctx, s.feed.Rows())
+}
+
+// Close stops the reading of files, if there are any.
+func (s *Stage) Close() {
+	if s.feed != nil {
+		s.feed.Close()
+	}
+}
+
+// place names the file and the line for a rule's example, if that is a value of the column line.
+func (l *Layout) place(example string) string {
+	if row, err := strconv.ParseInt(example, 10, 64); err == nil {
+		return l.feed.Place(row)
+	}
+	return example
+}
+
+// absentRule finds a JSON line that lacks a key. Only the server can tell whether the line is a delete, and so may.
+func (l *Layout) absentRule() expr.Rule {
+	return expr.Rule{
+		Condition: l.absent.SQL() + " IS NOT NULL",
+		Example:   expr.Shown(l.line.SQL(), l.line.Type) + " || ' ' || " + expr.Shown(l.absent.SQL(), l.absent.Type),
+		Refusal: func(example string) error {
+			var row int64
+			var column int
+			if _, err := fmt.Sscan(example, &row, &column); err != nil {
+				return fmt.Errorf("reading the place of a line that lacks a key: %w", err)
+			}
+			return l.feed.Absent(row, column)
+		},
+	}
 }
 
 // figure is an aggregate over the staged rows, and what the file says that it must be.
@@ -40,10 +81,10 @@ type figure struct {
 
 // confirmLoad compares the staged rows with the file. COPY returns no count, skips some rows without a word,
 // and could take NULL for text, or empty text for NULL.
-func (s *Stage) confirmLoad(ctx context.Context, reader *input.Reader) error {
-	figures := []figure{{"COUNT(*)", "rows", reader.Rows()}}
-	loaded := reader.Columns()
-	for i, tally := range reader.Tallies() {
+func (s *Stage) confirmLoad(ctx context.Context) error {
+	figures := []figure{{"COUNT(*)", "rows", s.feed.Rows()}}
+	loaded := s.feed.Columns()
+	for i, tally := range s.feed.Tallies() {
 		c := vertica.Column{Name: loaded[i].Name}
 		figures = append(figures, figure{"COUNT(" + c.SQL() + ")", "values other than NULL in column " + c.String(), tally.Values})
 		if tally.Sized {
@@ -67,42 +108,32 @@ func (s *Stage) confirmLoad(ctx context.Context, reader *input.Reader) error {
 	return nil
 }
 
-// openFile reads the header and the sample, and returns the columns that are loaded. It gives up when ctx ends, even
+// openFeed reads the first rows, and returns the columns that are loaded. It gives up when ctx ends, even
 // on a pipe that stays silent.
-func (s *Stage) openFile(ctx context.Context, table *vertica.Definition, key vertica.Columns) (vertica.Columns, error) {
+func (s *Stage) openFeed(ctx context.Context, table *vertica.Definition, key vertica.Columns) (vertica.Columns, error) {
 	var target []input.Column
 	for _, c := range table.Columns {
 		// Only the server can tell which rows delete their key, and so need no values.
-		target = append(target, input.Column{Name: c.Name, Type: c.Type.SQL, NotNull: c.NotNull && !key.Has(c.Name) && s.src.DeleteWhen == ""})
+		target = append(target, input.Column{Name: c.Name, Type: c.Type.SQL, NotNull: c.NotNull && s.src.DeleteWhen == "",
+			Key: key.Has(c.Name), Orders: vertica.HasName(s.src.LatestBy, c.Name)})
 	}
 	format := s.src.Format
 	format.Extra, format.Mentioned = slices.DeleteFunc(slices.Clone(s.src.LatestBy), table.Columns.Has), expr.Names(s.src.DeleteWhen)
-
-	var reader *input.Reader
-	opened := make(chan error, 1)
-	go func() {
-		var err error
-		reader, err = input.Open(s.src.File, target, format)
-		opened <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	case err := <-opened:
-		if err != nil {
-			return nil, err
-		}
+	format.Plan = !s.execute
+	feed, err := input.Open(ctx, s.src.Files, target, format)
+	if err != nil {
+		return nil, err
 	}
 	var columns vertica.Columns
-	for _, c := range reader.Columns() {
+	for _, c := range feed.Columns() {
 		columns = append(columns, vertica.Column{Name: c.Name, Type: vertica.ParseType(c.Type)})
 	}
-	s.reader = reader
+	s.feed = feed
 	return columns, nil
 }
 
 // copy runs one COPY, which takes blocks of the file until there are none.
-func (s *Stage) copy(ctx context.Context, conn *vertica.Conn, file *sharedFile) error {
+func (s *Stage) copy(ctx context.Context, conn *vertica.Conn, file *sharedFeed) error {
 	fields := s.Layout.staged().Each(func(c vertica.Column) string { return c.SQL() + input.Column{Type: c.Type.SQL}.CopyFormat() })
 	options := input.CopyOptions
 	if s.session.HasWOS {
@@ -111,22 +142,25 @@ func (s *Stage) copy(ctx context.Context, conn *vertica.Conn, file *sharedFile) 
 	// COPY takes no label before release 11.
 	sql := fmt.Sprintf("COPY %s (%s) FROM STDIN %s NO COMMIT", s.Layout.raw, strings.Join(fields, ", "), options)
 	if err := conn.Copy(ctx, sql, &stream{ctx: ctx, file: file}); err != nil {
+		if refused, ok := errors.AsType[*input.Error](err); ok {
+			return refused
+		}
 		return fmt.Errorf("loading the file: %w", err)
 	}
 	return nil
 }
 
-// sharedFile deals blocks of whole rows to whichever stream is ready for one.
-type sharedFile struct {
-	mu     sync.Mutex
-	reader *input.Reader
-	sent   func(rows int64)
+// sharedFeed deals blocks of whole rows to whichever stream is ready for one.
+type sharedFeed struct {
+	mu   sync.Mutex
+	feed *input.Feed
+	sent func(rows int64)
 }
 
 // stream is one COPY's share of a file.
 type stream struct {
 	ctx         context.Context
-	file        *sharedFile
+	file        *sharedFeed
 	block, rest []byte
 }
 
@@ -144,10 +178,10 @@ func (s *stream) Read(p []byte) (int, error) {
 func (s *stream) nextBlock() (err error) {
 	s.file.mu.Lock()
 	defer s.file.mu.Unlock()
-	s.block, err = s.file.reader.Next(s.block[:0])
+	s.block, err = s.file.feed.Next(s.block[:0])
 	s.rest = s.block
 	if s.ctx.Err() == nil { // a read that blocked can outlive the run
-		s.file.sent(s.file.reader.Rows())
+		s.file.sent(s.file.feed.Rows())
 	}
 	return err
 }

@@ -36,6 +36,9 @@ type Layout struct {
 	names  []string
 	// line is a file's line number, and epoch a table's epoch. Each is unnamed where it is not staged.
 	line, epoch vertica.Column
+	// feed knows the file and line for a value of line. absent is staged if it marks JSON lines that lack a key.
+	feed   *input.Feed
+	absent vertica.Column
 
 	target     *vertica.Definition
 	keepLast   bool
@@ -46,7 +49,7 @@ type Layout struct {
 func NewLayout(target *vertica.Definition, key, columns vertica.Columns, src Source, isTable bool) (*Layout, error) {
 	l := &Layout{Key: key, target: target, keepLast: src.KeepLast, deleteWhen: src.DeleteWhen}
 	renamed := columns // a file's reader has done that
-	if src.File == nil {
+	if len(src.Files) == 0 {
 		var err error
 		if columns, renamed, err = rename(columns, src.Format); err != nil {
 			return nil, err
@@ -64,7 +67,7 @@ func NewLayout(target *vertica.Definition, key, columns vertica.Columns, src Sou
 	if src.DeleteWhen != "" {
 		l.Deletes = l.Helper("vtm_deletes", "boolean")
 	}
-	if src.File != nil {
+	if len(src.Files) > 0 {
 		l.line = l.Helper("vtm_line", "int")
 	}
 	if isTable && (src.Drain || vertica.HasName(src.LatestBy, epochColumn.Name)) {
@@ -169,7 +172,7 @@ func Present(columns ...vertica.Column) vertica.Columns {
 
 // staged returns the columns of the raw table.
 func (l *Layout) staged() vertica.Columns {
-	return slices.Concat(Present(l.line), l.source, Present(l.epoch))
+	return slices.Concat(Present(l.line), l.source, Present(l.epoch, l.absent))
 }
 
 // sourceType is the type that a carried column has in the source.
@@ -187,7 +190,7 @@ func (l *Layout) neededByDeletes(c vertica.Column) bool {
 func (l *Layout) rules() ([]expr.Rule, error) {
 	row := "'a row of the source'"
 	if l.line.Name != "" {
-		row = "'line ' || " + expr.Shown(l.line.SQL(), l.line.Type)
+		row = expr.Shown(l.line.SQL(), l.line.Type)
 	}
 	var rules []expr.Rule
 	add := func(rule expr.Rule, ofDeletesToo bool) {
@@ -197,8 +200,11 @@ func (l *Layout) rules() ([]expr.Rule, error) {
 		rules = append(rules, rule)
 	}
 	absent := func(c vertica.Column, condition, problem string) {
-		refuse := func(row string) error { return refusal.Errorf("%s has %s %s", row, problem, c) }
+		refuse := func(row string) error { return refusal.Errorf("%s has %s %s", l.place(row), problem, c) }
 		add(expr.Rule{Condition: condition, Example: row, Refusal: refuse}, l.Key.Has(c.Name))
+	}
+	if l.absent.Name != "" {
+		add(l.absentRule(), false)
 	}
 	for _, c := range l.Carried {
 		fits, err := expr.Fit(c.SQL(), l.sourceType(c), c, "convert it yourself in a --source-query")

@@ -5,8 +5,6 @@
 package stage
 
 import (
-	"io"
-
 	"github.com/vtm/vtm/merge/expr"
 	"github.com/vtm/vtm/merge/input"
 	"github.com/vtm/vtm/merge/refusal"
@@ -16,13 +14,13 @@ import (
 // MaxStreams is the limit of Source.Streams.
 const MaxStreams = 64
 
-// Source has one of File, Table and Query.
+// Source has one of Files, Table and Query.
 type Source struct {
-	File  io.Reader
+	Files []input.File
 	Table string
 	Query string
 
-	// Format says how to read File. Its Ignore and Map serve tables and queries too.
+	// Format says how to read Files. Its Ignore and Map serve tables and queries too.
 	Format        input.Options
 	Streams       int    // zero is one
 	StagingSchema string // for the table that the streams load; the target's by default
@@ -63,12 +61,11 @@ func (s Source) Validate() (_ Source, err error) {
 
 func (s Source) validateFlags() error {
 	sources := 0
-	for _, given := range []bool{s.File != nil, s.Table != "", s.Query != ""} {
+	for _, given := range []bool{len(s.Files) > 0, s.Table != "", s.Query != ""} {
 		if given {
 			sources++
 		}
 	}
-	f := s.Format
 	switch {
 	case sources != 1:
 		return refusal.Errorf("give one source: --file, --source-table or --source-query")
@@ -76,14 +73,14 @@ func (s Source) validateFlags() error {
 		return refusal.Errorf("--streams must be from 1 to %d", MaxStreams)
 	case s.Drain && s.Table == "":
 		return refusal.Errorf("--drain needs --source-table")
-	case s.File != nil:
+	case len(s.Files) > 0:
 		return nil
 	case s.KeepLast:
 		return refusal.Errorf("--keep-last needs --file, as the rows of a table or a query have no order; use --latest-by")
 	case s.Streams > 1:
 		return refusal.Errorf("--streams needs --file: a table or a query is staged inside Vertica, on every node")
-	case len(f.Columns) > 0 || f.Trim || f.Null+f.Encoding+f.DateOrder+f.DecimalMark+f.Delimiter != "":
-		return refusal.Errorf("--columns, --trim, --null, --encoding, --date-order, --decimal-mark and --delimiter need --file")
+	case s.Format.FileFlag() != "":
+		return refusal.Errorf("%s needs --file", s.Format.FileFlag())
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ type Stage struct {
 	session *apply.Session
 	tracker *apply.Tracker
 	execute bool
-	reader  *input.Reader
+	feed    *input.Feed
 	cut     cutter
 	keys    int64
 }
@@ -44,19 +44,23 @@ func Open(ctx context.Context, run *apply.Run, src Source, key vertica.Columns, 
 	s := &Stage{src: src, session: run.Session, tracker: run.Tracker, execute: run.Options.Execute}
 	var columns vertica.Columns
 	var err error
-	if src.File != nil {
-		columns, err = s.openFile(ctx, run.Target, key)
+	if len(src.Files) > 0 {
+		columns, err = s.openFeed(ctx, run.Target, key)
 	} else {
 		columns, err = s.openSQL(ctx, run.Target)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if s.Layout, err = NewLayout(run.Target, key, columns, src, src.File == nil && !s.Derived); err != nil {
+	if s.Layout, err = NewLayout(run.Target, key, columns, src, s.feed == nil && !s.Derived); err != nil {
+		s.Close()
 		return nil, err
 	}
 	l := s.Layout
 	l.raw, l.Winners, l.Design = s.session.TempName("source"), s.session.TempName("winners"), design
+	if l.feed = s.feed; l.feed != nil && l.feed.MarksAbsent() {
+		l.absent = l.Helper("vtm_absent", "int")
+	}
 	if run.Sliced() {
 		l.Slice = l.Helper("vtm_slice", "int")
 	}
@@ -88,7 +92,11 @@ func (s *Stage) openSQL(ctx context.Context, target *vertica.Definition) (vertic
 	if s.src.Drain {
 		s.Drain = &Drain{Table: table}
 	}
-	return s.session.Conn.ColumnsOf(ctx, table)
+	columns, err := s.session.Conn.ColumnsOf(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	return columns, s.checkExternal(ctx, table, columns)
 }
 
 // Load reads the source once, and commits the winners so that a slice's ROLLBACK leaves them.
@@ -103,8 +111,8 @@ func (s *Stage) Load(ctx context.Context, cut Cut) error {
 		return err
 	}
 	load := s.loadSQL
-	if s.src.File != nil {
-		load = s.loadFile
+	if s.feed != nil {
+		load = s.loadFeed
 	}
 	if err := load(ctx); err != nil {
 		return err

@@ -33,7 +33,7 @@ func (s *Stage) nameStagingTable() vertica.Table {
 }
 
 // loadStreams makes the run's own session one of the streams, so that the server never closes it as idle.
-func (s *Stage) loadStreams(ctx context.Context, file *sharedFile) error {
+func (s *Stage) loadStreams(ctx context.Context, file *sharedFeed) error {
 	l, own := s.Layout, s.session.Conn
 	if _, err := own.Exec(ctx, "CREATE TABLE "+l.raw+" "+l.Design.definition(l.staged(), "")); err != nil {
 		return refusal.Blame("creating the staging table for --streams (--staging-schema puts it in another schema)", err)

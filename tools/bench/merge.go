@@ -1,15 +1,11 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"log"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"sync"
@@ -20,8 +16,9 @@ import (
 )
 
 const (
-	mergeRuns = 5
-	ordersSQL = `CREATE TABLE orders (id INT PRIMARY KEY, sku VARCHAR(20), note VARCHAR(80), quantity INT,
+	mergeRuns  = 5
+	rowsInPart = 1000
+	ordersSQL  = `CREATE TABLE orders (id INT PRIMARY KEY, sku VARCHAR(20), note VARCHAR(80), quantity INT,
   price NUMERIC(12,2), due DATE, changed TIMESTAMP, paid BOOLEAN)`
 )
 
@@ -36,34 +33,55 @@ func (b *bench) measureMerge(ctx context.Context, r *report) error {
 	if err := execSQL(ctx, server.DSN(), ordersSQL); err != nil {
 		return err
 	}
-	path := filepath.Join(b.scratch, "orders.csv")
-	defer os.Remove(path)
-	for _, rows := range []int{b.fileRows / 10, b.fileRows} {
-		log.Printf("merging %s rows", count(rows))
-		if err := writeOrders(path, rows, b.seed); err != nil {
+	merge := func(path string, rows int) (time.Duration, error) {
+		return b.mergeFile(ctx, server.DSN(), path, rows, gauge)
+	}
+	for _, format := range feedFormats {
+		for _, rows := range []int{b.fileRows / 10, b.fileRows} {
+			log.Printf("merging %s rows of %s", count(rows), format.name)
+			path := filepath.Join(b.scratch, "orders"+format.suffix)
+			if err := format.create(path, orders(0, rows, b.seed)); err != nil {
+				return err
+			}
+			ours, bare := make([]time.Duration, mergeRuns), make([]time.Duration, mergeRuns)
+			var peak int64
+			for i := range mergeRuns {
+				if bare[i], err = format.timeBare(path); err != nil {
+					return err
+				}
+				if ours[i], err = merge(path, rows); err != nil {
+					return err
+				}
+				peak = max(peak, gauge.peak)
+			}
+			pace := ratio(median(bare), median(ours))
+			r.add("`vtm merge --file`, "+count(rows)+" rows of "+format.name, fmt.Sprintf("%.1f of the pace of %s", format.pace, format.baseline),
+				pace >= format.pace, "%.2f of it: %s against %s", pace, duration(median(ours)), duration(median(bare)))
+			r.add("Its peak memory", megabytes(format.memory), peak <= format.memory, "%s", megabytes(peak))
+			if err := os.Remove(path); err != nil {
+				return err
+			}
+		}
+		folder, files, err := b.writeFolder(format)
+		if err != nil {
 			return err
 		}
-		var ours, bare []time.Duration
-		var peak int64
-		for range mergeRuns {
-			took, err := readBare(path)
-			if err != nil {
-				return err
-			}
-			bare = append(bare, took)
-			if took, err = b.mergeFile(ctx, server.DSN(), path, rows, gauge); err != nil {
-				return err
-			}
-			if gauge.err != nil {
-				return gauge.err
-			}
-			ours, peak = append(ours, took), max(peak, gauge.peak)
+		if _, err := merge(folder, files*rowsInPart); err != nil {
+			return err
 		}
-		r.add("`vtm merge --file`, "+count(rows)+" rows", "Half the pace of `encoding/csv`", median(ours) <= 2*median(bare),
-			"%.2f of it: %s against %s", ratio(median(bare), median(ours)), duration(median(ours)), duration(median(bare)))
-		r.add("Its peak memory", "100 MB", peak <= 100e6, "%s", megabytes(peak))
+		r.add("Peak memory with "+count(files)+" files of "+format.name, megabytes(format.memory), gauge.peak <= format.memory, "%s", megabytes(gauge.peak))
 	}
 	return nil
+}
+
+// writeFolder writes a tenth of the rows as many small files.
+func (b *bench) writeFolder(format feedFormat) (folder string, files int, err error) {
+	folder, files = filepath.Join(b.scratch, "parts"+format.suffix), b.fileRows/10/rowsInPart
+	err = os.Mkdir(folder, 0o700)
+	for i := 0; i < files && err == nil; i++ {
+		err = format.create(filepath.Join(folder, fmt.Sprintf("part-%d%s", i, format.suffix)), orders(i*rowsInPart, rowsInPart, b.seed))
+	}
+	return folder, files, err
 }
 
 // mergeFile times the command from its start to its exit. It ends when vtm
@@ -83,7 +101,7 @@ func (b *bench) mergeFile(ctx context.Context, dsn, path string, rows int, gauge
 	if !bytes.Contains(out.Bytes(), fmt.Appendf(nil, "staged 0 of the file's %d rows", rows)) {
 		return 0, errors.Join(err, fmt.Errorf("vtm merge did not send the whole file:\n%s", &out))
 	}
-	return took, nil
+	return took, gauge.err
 }
 
 // peakGauge takes the place of the simulator's log, to read a client's peak
@@ -124,40 +142,4 @@ func execSQL(ctx context.Context, dsn, sql string) error {
 	defer conn.Close()
 	_, err = conn.Exec(ctx, sql)
 	return err
-}
-
-func writeOrders(path string, rows int, seed uint64) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	out, random := bufio.NewWriterSize(file, 1<<20), rand.New(rand.NewPCG(seed, 0))
-	notes := []string{"", "leave at the door", "second delivery attempt", `"fragile, keep upright"`, "Größe geändert"}
-	fmt.Fprintln(out, "id,sku,note,quantity,price,due,changed,paid")
-	for id := range rows {
-		at := time.Unix(1_700_000_000+random.Int64N(1e8), 0).UTC().Format(time.DateTime)
-		fmt.Fprintf(out, "%d,SKU-%06d,%s,%d,%d.%02d,%s,%s,%t\n", id, random.IntN(1e6), notes[random.IntN(len(notes))],
-			random.IntN(100), random.IntN(5000), random.IntN(100), at[:len(time.DateOnly)], at, id%3 == 0)
-	}
-	// Without the sync, the kernel would write the file out during the measurement.
-	return errors.Join(out.Flush(), file.Sync(), file.Close())
-}
-
-// readBare times encoding/csv at its fastest: it reuses the record, and looks at no field.
-func readBare(path string) (time.Duration, error) {
-	start := time.Now()
-	file, err := os.Open(path)
-	if err != nil {
-		return 0, err
-	}
-	defer file.Close()
-	records := csv.NewReader(file)
-	records.ReuseRecord = true
-	for {
-		if _, err := records.Read(); errors.Is(err, io.EOF) {
-			return time.Since(start), nil
-		} else if err != nil {
-			return 0, err
-		}
-	}
 }

@@ -1,0 +1,93 @@
+package delimited
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+
+	"github.com/vtm/vtm/merge/input/record"
+)
+
+// useColumns serves a file with no header: the separator is the one that gives
+// its first row as many fields as --columns names.
+func (r *Reader) useColumns(seps []byte) error {
+	s := r.scan
+	start := s.place
+	headings := make([]string, len(r.opt.Columns))
+	for i, name := range r.opt.Columns {
+		headings[i] = strings.TrimSpace(name)
+	}
+	// If none fits, the closest leads to the plainest refusal of that row.
+	best, most, trailing := seps[0], 0, false
+	var fits []string
+	for _, sep := range seps {
+		s.place = start
+		s.use(s.dialect, sep)
+		err := s.next()
+		for err == nil && len(bytes.Trim(s.text, separators+" ")) == 0 && !s.full() {
+			err = s.next()
+		}
+		// Unloads in the style of Informix and TPC-H end each row with a bar.
+		closed := err == nil && sep == '|' && len(s.fields) == len(headings)+1 && bytes.HasSuffix(s.text, []byte{sep})
+		switch width := len(s.fields); {
+		case err != nil || len(headings) == 1:
+		case width == len(headings) || closed:
+			best, most, trailing = sep, record.MaxFields, closed
+			fits = append(fits, separatorName(sep))
+			r.frame.padded = s.dialect.Name == report.Name && (sep != '|' || s.text[0] == ' ' && bytes.Contains(s.text, []byte(" |")))
+		case width > most:
+			best, most = sep, width
+		}
+		if len(fits) > 0 && sep == s.dialect.separator {
+			break
+		}
+	}
+	if len(fits) > 1 {
+		return record.Refuse("the separator could be %s", strings.Join(fits, " or ")).Advise("name it with --delimiter").At(s.line)
+	}
+	if len(headings) == 1 {
+		r.frame.padded = s.dialect.Name == report.Name
+	}
+	if trailing {
+		headings = append(headings, "")
+	}
+	s.place = start
+	s.use(s.dialect, best)
+	if err := r.bind(headings); err != nil {
+		err.Cause = "in --columns, " + err.Cause
+		return err
+	}
+	return nil
+}
+
+// settleEnclosure looks at the first rows from MySQL, which encloses all text or none.
+func (r *Reader) settleEnclosure() error {
+	const rows, enough = 1000, 3
+	s := r.scan
+	start := s.place
+	enclosed, values := true, 0
+	for row := 0; enclosed && row < rows && !s.full(); row++ {
+		err := s.next()
+		if enclosed = !errors.As(err, new(quoteError)); err != nil {
+			break
+		}
+		for i, c := range r.columns[:min(len(r.columns), len(s.fields))] {
+			v, kind := s.field(i)
+			if c == nil || !c.IsText() || c.Extra || kind != record.String || len(v) == 0 || string(v) == "NULL" {
+				continue
+			}
+			// Between tabs the scanner has left the quotes on.
+			enclosed = enclosed && s.sep == '\t' && len(v) > 1 && v[0] == '"' && v[len(v)-1] == '"'
+			values++
+		}
+	}
+	s.place = start
+	if enclosed && values >= enough {
+		return record.Refuse("all text is in quotes, but between tabs this dialect takes quotes for part of the value").
+			Advise("export the rows without ENCLOSED BY, or with FIELDS TERMINATED BY ','")
+	}
+	if !enclosed {
+		s.use(mysql, s.sep)
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+package input
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func headless(dialect string) Options {
+	return Options{Dialect: dialect, Columns: []string{"id", "name"}}
+}
+
+func TestNamedDialects(t *testing.T) {
+	report := Options{Dialect: "report"}
+	runFiles(t, items, []fileCase{
+		{name: "postgres", file: "1\t\\101\\x42\\xg\\\\N\n2\t\n3\t\\N\n\\.\n", opt: headless("postgres"), want: `1|1|ABxg\N / 2|2| / 3|3|NULL`},
+		{name: "postgres with bars", file: "id|name\n1|a\\|b\n", opt: Options{Dialect: "Postgres"}, want: "2|1|a|b"},
+		{name: "mysql", file: "1\ta\\\tb\\\nc\rd\n2\te\r\n3\tNULL\n", opt: headless("mysql"), want: "1|1|a\tb\nc\rd / 3|2|e\r / 4|3|NULL"},
+		{name: "mysql enclosed", file: "1,\"a,\\\"b\"\n2,\\N\n", opt: headless("mysql"), want: `1|1|a,"b / 2|2|NULL`},
+		{name: "mysql not enclosed", file: "1,\"a\"\n2,b\\,c\n", opt: headless("mysql"), want: `1|1|"a" / 2|2|b,c`},
+		{name: "mysql enclosed between tabs", file: strings.Repeat("1\t\"a\"\n", 3), opt: headless("mysql"), want: "!without ENCLOSED BY"},
+		{name: "mysql client", file: "id\tname\n1\tNULL\n", opt: Options{Dialect: "mysql"}, want: "!line 2 ... --null NULL"},
+		{name: "mysql client, named", file: "id\tname\n1\tNULL\n2\ta\\nb\n", opt: Options{Dialect: "mysql", Null: []string{"NULL"}}, want: "2|1|NULL / 3|2|a\nb"},
+		{name: "vertica from Windows", file: "1|a\r\n2|\r\n", opt: headless("vertica"), want: "1|1|a / 2|2|NULL"},
+		{name: "line ends that change", file: strings.Repeat("1|a\r\n", 20_000) + "2|b\n", opt: headless("vertica"), want: "!line 20001 ... one way"},
+		{name: "hive", file: "1\x01C:\\new\n2\x01\n", opt: headless("hive"), want: `1|1|C:\new / 2|2|`},
+		{name: "an escaped delimiter flag", file: "id\x02name\n1\x02a\n", opt: Options{Delimiter: `\x02`}, want: "2|1|a"},
+		{name: "spark given CSV", file: "id,name\n1,\"a\"\"b\"\n", opt: Options{Dialect: "spark"}, want: "!--dialect csv"},
+		{name: "unaligned keeps spaces", file: "id|name\n1| \"a\" \n(1 row)\n", opt: report, want: `2|1| "a" `},
+		{name: "sqlcmd's NULL", file: "id,name\n--,----\n1,NULL\n", opt: report, want: "!line 3 ... --null 'NULL'"},
+		{name: "csv has no frame", file: "id,name\n1,a\n(1 row)\n", opt: Options{Dialect: "csv"}, want: "!too few fields"},
+	})
+}
+
+func TestReports(t *testing.T) {
+	runFiles(t, items, []fileCase{
+		{name: "psql", file: " id | name \n----+------\n  1 | \"a\n  2 | C:\\new\n(2 rows)\n\nTime: 0.3 ms\n", want: `3|1|"a / 4|2|C:\new`},
+		{name: "two joined", file: strings.Repeat(" id | name\n----+-----\n  1 | a\n(1 row)\n\n", 2), want: "3|1|a / 8|1|a"},
+		{name: "sqlcmd", file: "id   name     \r\n---- ---------\r\n   1 a b      \r\n\r\n(1 rows affected)\r\n", want: "3|1|a b"},
+		{name: "SQL*Plus", file: "\n\tID NAME\n---------- -----\n\t 1 a, b\n\n\tID NAME\n---------- -----\n\t 2\n\n2 rows selected.\n", want: "4|1|a, b / 8|2|NULL"},
+		{name: "out of line", file: "ID NAME\n-- ----\n100 a\n", want: "!line 3 ... does not line up"},
+		{name: "mysql's box", file: "+----+------+\n| id | name |\n+----+------+\n|  1 | a    |\n+----+------+\n1 row in set (0.00 sec)\n", want: "4|1|a"},
+		{name: "a row is lost", file: " id | name\n----+-----\n  1 | a\n(2 rows)\n", want: "!line 4 ... counts 2 rows, but it has 1"},
+		{name: "a value on two lines", file: " id | name\n----+-----\n  1 | a   +\n    | b\n(1 row)\n", want: "!counts 1 rows, but it has 2"},
+		{name: "quotes before a footer", file: "id,name\r\n1,\"a\"\r\n(1 rows affected)\r\n", want: "!line 2 ... report"},
+		{name: "no rows", file: "id|name\n(0 rows)\n"},
+	})
+}
+
+// TestDoubts has files with no --dialect that have two readings, beside some that look alike and have one.
+func TestDoubts(t *testing.T) {
+	late := "id\tname\n" + strings.Repeat("1\ta\n", 2*sampleRows)
+	runFiles(t, items, []fileCase{
+		{name: "escapes", file: "id\tname\n1\tC:\\temp\n", want: `!line 2, column "name" ... "C:\\temp", or "C:\temp" ... --dialect csv`},
+		{name: "escapes after the sample", file: late + "2\ta\\\\b\n", want: "!line 20002 ... --dialect"},
+		{name: "a later path settles escapes", file: "id\tname\n1\tC:\\temp\n2\tC:\\Users\n", want: `2|1|C:\temp / 3|2|C:\Users`},
+		{name: "following the hint for the marker", file: "id,name\n1,\\N\n2,a\\\\b\n", opt: Options{Null: []string{`\N`}}, want: "!line 3 ... mysql"},
+		{name: "a marker after the sample", file: late + "2\tNULL\n", want: "!line 20002 ... --null 'NULL'"},
+		{name: "a marker in quotes", file: "id,name\n1,\"NULL\"\n", want: "2|1|NULL"},
+		{name: "NA where NULL is empty", file: "id,name,unit_price\n1,NA,\n", want: "2|1|NA|NULL"},
+		{name: "quotes with tabs", file: "id\tname\n1\t\"a\"\n", want: `!"a" in CSV's quotes, or "\"a\""`},
+		{name: "a quoted header settles quotes", file: "\"id\"\t\"name\"\n1\t\"a\"\n", want: "2|1|a"},
+		{name: "a quoted tab settles quotes", file: "1\t\"a\"\n2\t\"b\tc\"\n", opt: headless(""), want: "1|1|a / 2|2|b\tc"},
+		{name: "JSON in CSV", file: "id,name\n1,\"[\"\"a\\\\b\"\"]\"\n", want: `2|1|["a\\b"]`},
+		{name: "spark's backslashes", file: "id,name\n1,\"a\\\\b,c\"\n", want: "!spark"},
+		{name: "empty with tabs and no header", file: "1\t\n", opt: headless(""), want: "!NULL as in CSV, or the empty string"},
+		{name: "empty with commas and no header", file: "1,\n2,C:\\temp\n", opt: headless(""), want: `1|1|NULL / 2|2|C:\temp`},
+		{name: "one carriage return", file: "1\ta\n2\tb\r\n", opt: headless(""), want: `!"b", or "b\r"`},
+		{name: "an escaped bar", file: "1|a\n2|b\\|c\n", opt: headless(""), want: "!line 2 ... --dialect vertica"},
+		{name: "a closing bar on some rows", file: "1|a|\n2|b\n", opt: headless(""), want: "!line 2 ... too few"},
+	})
+}
+
+// writers spell a text value as each program does. The test's own NULL marker comes in as null.
+var writers = map[string]struct {
+	sep   string
+	null  string
+	spell func(string) string
+}{
+	"csv": {",", "", func(v string) string {
+		if v == "" || strings.ContainsAny(v, ",\"\r\n") {
+			return quote(v)
+		}
+		return v
+	}},
+	"postgres": {"\t", `\N`, strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`).Replace},
+	"mysql":    {"\t", `\N`, strings.NewReplacer(`\`, `\\`, "\t", "\\\t", "\n", "\\\n").Replace},
+	"vertica":  {"|", "", strings.NewReplacer(`\`, `\\`, "|", `\|`, "\n", "\\\n").Replace},
+	"hive":     {"\x01", `\N`, func(v string) string { return v }},
+	"report":   {" | ", "", func(v string) string { return v }},
+	"spark": {",", "", func(v string) string {
+		if v == "" || strings.ContainsAny(v, ",\"\r\n") {
+			return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(v) + `"`
+		}
+		return v
+	}},
+}
+
+func awkwardText(random *rand.Rand) (text string) {
+	for range random.IntN(4) {
+		text += pick(random, "a", "n", "N", " ", "é", "😀", `"`, `"`, `\`, `\`, `\N`, "NULL", "NA", ",", ";", "\t", "|", "'", "\n", "\r", "--", "7")
+	}
+	return text
+}
+
+// canWrite leaves out the values that a dialect has no spelling for.
+func canWrite(dialect, v string) bool {
+	switch dialect {
+	case "vertica":
+		return v != ""
+	case "hive":
+		return v != `\N` && !strings.Contains(v, "\n")
+	case "report":
+		return v != "" && v != "NULL" && v == strings.TrimSpace(v) && !strings.ContainsAny(v, "|\n")
+	}
+	return true
+}
+
+// dialectFile writes random rows of an id and two texts, and returns the flags that the file needs whatever its dialect.
+func dialectFile(random *rand.Rand, dialect string, rows int) (file string, opt Options, want [][]string) {
+	w := writers[dialect]
+	switch {
+	case dialect == "report":
+		file = " id | a | b\n----+---+---\n"
+	case dialect == "csv" || dialect == "spark":
+		file = "id,a,b\n"
+	default:
+		opt.Columns = []string{"id", "a", "b"}
+	}
+	for id := range rows {
+		row := []string{strconv.Itoa(id)}
+		file += row[0]
+		for field := range 2 {
+			v := awkwardText(random)
+			// If every line ends in CRLF, the CR is taken for part of the line end.
+			if random.IntN(6) == 0 || !canWrite(dialect, v) || id == 0 && field == 1 && strings.HasSuffix(v, "\r") {
+				row, file = append(row, null), file+w.sep+w.null
+			} else {
+				row, file = append(row, v), file+w.sep+w.spell(v)
+			}
+		}
+		file, want = file+"\n", append(want, row)
+	}
+	if dialect == "report" {
+		file += fmt.Sprintf("(%d rows)\n", rows)
+	}
+	return file, opt, want
+}
+
+var twoTexts = table("id int*", "a varchar(40)", "b varchar(40)")
+
+func withoutLines(rows [][]string) [][]string {
+	for i := range rows {
+		rows[i] = rows[i][1:]
+	}
+	return rows
+}
+
+// TestNoDialectIsMisread holds that a file loads rightly with its dialect named, and without it loads rightly or is refused.
+func TestNoDialectIsMisread(t *testing.T) {
+	for dialect := range writers {
+		t.Run(dialect, func(t *testing.T) {
+			t.Parallel()
+			loaded := 0
+			for seed := range uint64(1500) {
+				random := rand.New(rand.NewPCG(seed, 0))
+				file, opt, want := dialectFile(random, dialect, 1+random.IntN(3))
+				for _, opt.Dialect = range []string{dialect, ""} {
+					_, data, err := encode(t, strings.NewReader(file), twoTexts, opt)
+					if err != nil && opt.Dialect == "" {
+						expectRefusal(t, err)
+					} else if got := withoutLines(decode(t, data)); err != nil || !reflect.DeepEqual(got, want) {
+						t.Fatalf("seed %d, --dialect %q: %q gives %q, %v; want %q", seed, opt.Dialect, file, got, err, want)
+					} else if opt.Dialect == "" {
+						loaded++
+					}
+				}
+			}
+			if loaded < 20 {
+				t.Errorf("only %d files loaded with no dialect", loaded)
+			}
+		})
+	}
+}

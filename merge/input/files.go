@@ -1,0 +1,234 @@
+package input
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vtm/vtm/merge/input/column"
+	"github.com/vtm/vtm/merge/input/record"
+)
+
+// File is one input: a path, or a stream that is already open.
+type File struct {
+	path   string
+	stream io.Reader
+	info   fs.FileInfo // as it was when the run began; nil for a stream that is no file
+	// typed is how many parts of the path the user wrote out. A folder or a pattern has found the rest.
+	typed int
+}
+
+// Stream makes an input of an open reader. One that is not a regular file and cannot seek counts as a pipe.
+func Stream(r io.Reader) File {
+	f := File{stream: r}
+	if file, ok := r.(*os.File); ok {
+		f.info, _ = file.Stat() // a failure shows again when it is read
+	}
+	return f
+}
+
+func (f File) isPipe() bool {
+	if f.info != nil {
+		return !f.info.Mode().IsRegular()
+	}
+	_, seeks := f.stream.(io.Seeker)
+	return !seeks
+}
+
+// Find lists the files that the values of --file stand for, in name order. The path - is stdin.
+func Find(paths []string, stdin io.Reader) ([]File, error) {
+	if slices.Contains(paths, "-") {
+		if len(paths) > 1 {
+			return nil, record.Refuse("--file - cannot be combined with another --file")
+		}
+		return []File{Stream(stdin)}, nil
+	}
+	var files []File
+	for _, path := range paths {
+		found, err := expand(path)
+		if _, refused := errors.AsType[*Error](err); err != nil && !refused {
+			err = record.Refuse("--file: %s", record.Path(err.Error()))
+		}
+		if err != nil {
+			return nil, err
+		}
+		if len(found) == 0 {
+			return nil, record.Refuse("--file: no file matches %q", path).Advise("names that start with a point or an underscore are passed over")
+		}
+		files = append(files, found...)
+	}
+	slices.SortStableFunc(files, func(a, b File) int { return compareNames(a.path, b.path) })
+	return slices.CompactFunc(files, func(a, b File) bool { return a.path == b.path }), nil
+}
+
+// InNameOrder reports whether paths are already in the order in which Find puts files.
+func InNameOrder(paths []string) bool { return slices.IsSortedFunc(paths, compareNames) }
+
+func pathParts(path string) []string { return strings.Split(filepath.ToSlash(path), "/") }
+
+func expand(path string) ([]File, error) {
+	if path == "" {
+		return nil, nil
+	}
+	path = filepath.Clean(path)
+	parts := pathParts(path)
+	wild := slices.IndexFunc(parts, func(part string) bool { return strings.ContainsAny(part, "*?[") })
+	if _, err := os.Lstat(path); err == nil || wild < 0 {
+		return walk(path, len(parts))
+	}
+	matches, err := filepath.Glob(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if err := checkFolder(filepath.FromSlash(strings.Join(parts[:wild], "/"))); err != nil {
+		return nil, err
+	}
+	var files []File
+matches:
+	for _, match := range matches {
+		for i, name := range pathParts(match) {
+			if isHidden(name) && parts[i][0] != name[0] {
+				continue matches
+			}
+		}
+		found, err := walk(match, wild)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	return files, nil
+}
+
+// isHidden follows Hadoop, which keeps its marks and checksums in such files as _SUCCESS.
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+}
+
+// notFeeds are the entries which show that a folder's files are not simply its rows.
+var notFeeds = map[string]string{
+	"_temporary": "a job is still writing it, or has failed",
+	"_delta_log": "it is a Delta table, whose files also hold rows that were deleted or replaced",
+	".hoodie":    "it is a Hudi table, whose files also hold rows that were deleted or replaced",
+}
+
+func checkFolder(path string) error {
+	for name, why := range notFeeds {
+		entry := filepath.Join(path, name)
+		if _, err := os.Lstat(entry); err == nil {
+			return record.Refuse("--file: the folder holds %s, so %s", record.Path(entry), why).Advise("export the rows to a new folder")
+		}
+	}
+	return nil
+}
+
+func walk(path string, typed int) ([]File, error) {
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() {
+		return []File{{path: path, info: info, typed: typed}}, err
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkFolder(path); err != nil {
+		return nil, err
+	}
+	if path == "." {
+		typed = 0
+	}
+	var files []File
+	for _, entry := range entries {
+		if isHidden(entry.Name()) {
+			continue
+		}
+		found, err := walk(filepath.Join(path, entry.Name()), typed)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	return files, nil
+}
+
+// compareNames orders names by their bytes, but runs of digits by their value, so that part-9 is before part-10.
+func compareNames(a, b string) int {
+	const digits = "0123456789"
+	for x, y := a, b; x != "" && y != ""; {
+		i, j := len(x)-len(strings.TrimLeft(x, digits)), len(y)-len(strings.TrimLeft(y, digits))
+		order := 0
+		if i > 0 && j > 0 {
+			m, n := strings.TrimLeft(x[:i], "0"), strings.TrimLeft(y[:j], "0")
+			order = cmp.Or(cmp.Compare(len(m), len(n)), strings.Compare(m, n))
+		} else {
+			i, j, order = 1, 1, cmp.Compare(x[0], y[0])
+		}
+		if x, y = x[i:], y[j:]; order != 0 || (x == "") != (y == "") {
+			return cmp.Or(order, cmp.Compare(len(x), len(y)))
+		}
+	}
+	return strings.Compare(a, b)
+}
+
+// unchanged refuses a regular file that is not as it was when the run began.
+func (f File) unchanged(open io.Reader) error {
+	file, ok := open.(*os.File)
+	if !ok || f.isPipe() || f.info == nil {
+		return nil
+	}
+	now, err := file.Stat()
+	if err != nil || os.SameFile(now, f.info) && now.Size() == f.info.Size() && now.ModTime().Equal(f.info.ModTime()) {
+		return err
+	}
+	return record.Refuse("the file changed while the input was read").Advise("wait until its writer has finished, and run again")
+}
+
+// folderValue is a column that a folder such as day=2024-03-31 gives to all rows below it.
+type folderValue struct {
+	column *column.Column
+	value  []byte
+	kind   record.Kind
+}
+
+// folderValues reads the key=value folders that a folder or a pattern has found. With typedToo, it
+// also reads those that the user wrote out, where they name one of the table's columns.
+func (f File) folderValues(names *column.Names, typedToo bool) ([]folderValue, error) {
+	var values []folderValue
+	parts := pathParts(f.path)
+	for i, part := range parts[:len(parts)-1] {
+		key, value, ok := strings.Cut(part, "=")
+		if key = unescapeFolder(key); !ok || key == "" || i < f.typed && (!typedToo || !names.Knows(key)) {
+			continue
+		}
+		c, err := names.Match(key)
+		if err != nil {
+			err.Cause = "in the name of a folder, " + err.Cause
+			return nil, err
+		}
+		v := folderValue{c, []byte(unescapeFolder(value)), record.String}
+		if value == "__HIVE_DEFAULT_PARTITION__" {
+			v.kind = record.Null
+		}
+		if slices.ContainsFunc(values, func(earlier folderValue) bool { return earlier.column == c }) {
+			return nil, record.Refuse("two folders of the path name this column").In(c.Name)
+		} else if c != nil {
+			values = append(values, v)
+		}
+	}
+	return values, nil
+}
+
+// unescapeFolder reads %2F and its kin. As in Hive, a name in which a percent sign starts no such code stays as it is.
+func unescapeFolder(name string) string {
+	if plain, err := url.PathUnescape(name); err == nil {
+		return plain
+	}
+	return name
+}

@@ -1,0 +1,113 @@
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/vtm/vtm/merge/input/column"
+	"github.com/vtm/vtm/merge/input/delimited"
+	"github.com/vtm/vtm/merge/input/jsonl"
+	"github.com/vtm/vtm/merge/input/parquet"
+	"github.com/vtm/vtm/merge/input/record"
+)
+
+// format is a file format, by its name in messages.
+type format string
+
+const (
+	formatDelimited format = "delimited text"
+	formatJSONL     format = "JSON Lines"
+	formatParquet   format = "Parquet"
+)
+
+// formatNames serves --format, and the ends of file names.
+var formatNames = map[string]format{
+	"csv": formatDelimited, "tsv": formatDelimited, "jsonl": formatJSONL, "ndjson": formatJSONL, "json": formatJSONL, "parquet": formatParquet,
+}
+
+// formatReader reads one file of some format.
+type formatReader interface {
+	// Read adds rows until the batch is full. With the last rows it returns io.EOF.
+	Read(*record.Batch) error
+	// Columns returns the column of each field so far, or nil for one that is not loaded. Entries never change.
+	Columns() []*column.Column
+	// Describe says how the rows so far were read.
+	Describe() []string
+}
+
+// source is what is known of a file once it is open.
+type source struct {
+	index     int
+	path      string
+	format    format
+	separator byte // for the rule on decimal marks
+	decoded   bool
+	folders   []folderValue
+}
+
+// name puts the file into an error.
+func (s *source) name(err error) error {
+	if refused, ok := errors.AsType[*Error](err); ok {
+		refused.File, refused.Rows = s.path, s.format == formatParquet
+	}
+	return err
+}
+
+var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+
+// formatOf goes by the flags, then the name, then the first bytes.
+func (r *reading) formatOf(path string, t *text) format {
+	for _, packed := range []string{".gz", ".zst", ".zstd"} {
+		path = strings.TrimSuffix(strings.ToLower(path), packed)
+	}
+	if named := cmp.Or(r.set.format, formatNames[strings.TrimPrefix(filepath.Ext(path), ".")]); named != "" {
+		return named
+	}
+	switch start, _ := t.utf8.Peek(256); {
+	case bytes.HasPrefix(start, []byte("PAR1")) && bytes.ContainsAny(start, "\x00\x15"):
+		return formatParquet
+	case jsonStart.Match(start) && r.opt.delimitedFlag() == "" && len(r.opt.Columns) == 0:
+		return formatJSONL
+	}
+	return formatDelimited
+}
+
+// openFormat starts the reader of the file's format.
+func (r *reading) openFormat(file File, in io.Reader, t *text, src *source) (formatReader, error) {
+	src.format, src.separator, src.decoded = r.formatOf(file.path, t), ',', t.decoded
+	// Packed data proves by itself that it is whole.
+	mustEnd := file.isPipe() && t.packing == "" && r.opt.ExpectRows == nil
+	misplaced := map[format]string{formatJSONL: r.opt.delimitedFlag(), formatParquet: r.opt.textFlag()}[src.format]
+	switch {
+	case misplaced != "":
+		return nil, record.Refuse("%s means nothing for %s", misplaced, src.format).Advise("remove it or, if the file has another format, name that with --format")
+	case src.format == formatJSONL:
+		return jsonl.Open(t, r.names, jsonl.Options{Columns: r.opt.Columns, SkipRows: r.opt.SkipRows, MustEnd: mustEnd})
+	case src.format == formatParquet:
+		whole, ok := in.(interface {
+			io.ReaderAt
+			io.Seeker
+		})
+		if !ok || file.isPipe() || t.packing != "" {
+			return nil, record.Refuse("Parquet is read from its end, so it cannot come through a pipe, gzip or zstd").Advise("give --file the plain file")
+		}
+		size, err := whole.Seek(0, io.SeekEnd)
+		if err != nil {
+			return nil, err
+		}
+		return parquet.Open(whole, size, r.names)
+	}
+	reader, err := delimited.Open(t, r.names, delimited.Options{
+		Dialect: r.set.dialect, Separator: r.set.separator, Columns: r.opt.Columns, SkipRows: r.opt.SkipRows,
+		Null: r.opt.Null, Trim: r.opt.Trim, Decoded: t.decoded, MustEnd: mustEnd,
+	})
+	if err == nil {
+		src.separator = reader.Separator()
+	}
+	return reader, err
+}

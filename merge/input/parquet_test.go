@@ -1,0 +1,133 @@
+package input
+
+import (
+	"bytes"
+	"math"
+	"strings"
+	"testing"
+
+	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
+
+	"github.com/vtm/vtm/merge/input/record"
+)
+
+// parquetOf writes a file whose only column, v, has these values and then a NULL.
+func parquetOf(t testing.TB, node pq.Node, values []any, options ...pq.WriterOption) string {
+	t.Helper()
+	var file bytes.Buffer
+	w := pq.NewWriter(&file, append(options, pq.NewSchema("t", pq.Group{"v": pq.Optional(node)}))...)
+	var rows []pq.Row
+	for _, v := range values {
+		rows = append(rows, pq.Row{pq.ValueOf(v).Level(0, 1, 0)})
+	}
+	if _, err := w.WriteRows(append(rows, pq.Row{pq.NullValue().Level(0, 0, 0)})); err != nil {
+		t.Fatal(err)
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return file.String()
+}
+
+func parquetRows[T any](t testing.TB, rows []T, options ...pq.WriterOption) string {
+	t.Helper()
+	var file bytes.Buffer
+	if err := pq.Write(&file, rows, options...); err != nil {
+		t.Fatal(err)
+	}
+	return file.String()
+}
+
+func TestParquetValues(t *testing.T) {
+	wide := pq.Decimal(2, 38, pq.FixedLenByteArrayType(16))
+	minusOne := [16]byte(bytes.Repeat([]byte{0xff}, 16))
+	for _, c := range []struct {
+		node          pq.Node
+		value         any
+		sqlType, want string
+	}{
+		{pq.Decimal(3, 9, pq.Int32Type), int32(1234), "numeric(9,3)", "1.234"},
+		{pq.Decimal(3, 9, pq.Int32Type), int32(1000), "int", "1"},
+		{pq.Decimal(3, 18, pq.Int64Type), int64(-5), "numeric(9,2)", `!"-0.005" ... would be rounded`},
+		{wide, minusOne, "numeric(38,2)", "-0.01"},
+		{wide, [16]byte{7: 1}, "numeric(38,2)", "184467440737095516.16"},
+		{wide, [16]byte{8: 0x80}, "numeric(38,2)", "92233720368547758.08"},
+		{wide, [16]byte{0: 0xff}, "numeric(38,2)", "-13292279957849158729038070602803445.76"},
+		{pq.Uint(32), int32(-1), "int", "4294967295"},
+		{pq.Uint(64), int64(-1), "numeric(20)", "18446744073709551615"},
+		{pq.Uint(64), int64(-1), "int", "!out of range"},
+		{pq.Int(64), int64(math.MinInt64), "int", "!out of range"},
+		{pq.Int(64), int64(90), "interval second", "!no unit"},
+		{pq.Leaf(pq.DoubleType), 0.1, "numeric(3,1)", "0.1"},
+		{pq.Leaf(pq.DoubleType), float64(1 << 62), "int", "4611686018427387904"},
+		{pq.Leaf(pq.DoubleType), math.Inf(-1), "float", "-Infinity"},
+		{pq.Leaf(pq.DoubleType), math.NaN(), "int", "!not a number"},
+		{pq.Leaf(pq.FloatType), float32(1.1), "float", "1.100000023841858"},
+		{pq.Leaf(pq.FloatType), float32(1.1), "numeric(3,1)", "1.1"},
+		{pq.Leaf(pq.BooleanType), true, "boolean", "t"},
+		{pq.Date(), int32(-1), "date", "1969-12-31"},
+		{pq.Date(), int32(math.MaxInt32), "date", "!cannot be read"},
+		{pq.Timestamp(pq.Nanosecond), int64(-1000), "timestamptz", "1969-12-31 23:59:59.999999+00:00"},
+		{pq.Timestamp(pq.Nanosecond), int64(1), "timestamp", "!would be rounded ... --round v"},
+		{pq.TimestampAdjusted(pq.Millisecond, false), int64(1500), "timestamptz", "1970-01-01 00:00:01.5"},
+		{pq.Leaf(pq.Int96Type), deprecated.Int96{1000, 0, 5373484}, "timestamp", "9999-12-31 00:00:00.000001"},
+		{pq.Time(pq.Microsecond), int64(3600e6), "time", "01:00:00"},
+		{pq.Time(pq.Microsecond), int64(25 * 3600e6), "time", "!cannot be read"},
+		{pq.UUID(), [16]byte{0: 0x20, 15: 0xab}, "varchar(36)", "20000000-0000-0000-0000-0000000000ab"},
+		{pq.Leaf(pq.FixedLenByteArrayType(16)), [16]byte{0: 0x20}, "uuid", "20000000-0000-0000-0000-000000000000"},
+		{pq.Leaf(pq.ByteArrayType), []byte(" \xff"), "varbinary(2)", "0x20ff"},
+		{pq.Leaf(pq.ByteArrayType), []byte("é"), "varchar(2)", "é"},
+		{pq.Leaf(pq.ByteArrayType), []byte("\xff"), "varchar(2)", "!not UTF-8 text"},
+		{pq.String(), "", "varchar(2)", ""},
+		{pq.String(), strings.Repeat("a", record.MaxRow+1), "long varchar(32000000)", "!row 1 ... limit of 8 MiB"},
+	} {
+		t.Run(c.node.Type().String()+"/"+c.sqlType, func(t *testing.T) {
+			rows, err := load(t, parquetOf(t, c.node, []any{c.value}, pq.SkipPageBounds("v")), table("v "+c.sqlType), Options{})
+			if strings.HasPrefix(c.want, "!") {
+				expect(t, rows, err, c.want)
+			} else {
+				expect(t, rows, err, "1|"+c.want, "2|NULL")
+			}
+		})
+	}
+}
+
+func TestParquetFiles(t *testing.T) {
+	type order struct {
+		Tags []string `parquet:"tags,list"`
+		ID   int64    `parquet:"ID"`
+		Seq  int64    `parquet:"seq"`
+		Op   string   `parquet:"op"`
+	}
+	file := parquetRows(t, []order{{[]string{"a", "b"}, 1, 10, "U"}, {nil, 2, 9, "D"}}, pq.MaxRowsPerRowGroup(1))
+	feed := Options{Ignore: []string{"tags"}, Extra: []string{"seq"}, Mentioned: []string{"op"}}
+	lz4 := []byte(parquetOf(t, pq.String(), []any{strings.Repeat("a", 999)}, pq.Compression(&pq.Lz4Raw)))
+	at := bytes.Index(lz4, []byte("a\x01\x00"))
+	lz4[at+1], lz4[at+2] = 0xff, 0xff
+	julian := pq.KeyValueMetadata("org.apache.spark.version", "2.4.8")
+	runFiles(t, table("id int", "tags varchar(9)", "v date"), []fileCase{
+		{name: "a change feed", file: file, opt: feed, want: "1|1|10|U / 2|2|9|D"},
+		{name: "nested", file: file, opt: Options{Ignore: []string{"seq", "op"}}, want: `!column "tags" ... --ignore-columns`},
+		{name: "cut off", file: file[:len(file)-1], opt: feed, want: "!cut off"},
+		{name: "damaged", file: file[:4] + strings.Repeat("\xff", 200) + file[204:], opt: feed, want: "!damaged"},
+		{name: "a damaged LZ4 page", file: string(lz4), want: "!damaged"},
+		{name: "packed", file: gzipped(t, file), opt: feed, want: "!cannot come through a pipe, gzip or zstd"},
+		{name: "a flag for text", file: file, opt: Options{SkipRows: 1}, want: "!--skip-rows means nothing for Parquet"},
+		{name: "not Parquet", file: "id\n1\n", opt: Options{Format: "parquet"}, want: "!does not start as Parquet"},
+		{name: "a late date from Spark 2", file: parquetOf(t, pq.Date(), []any{int32(0)}, julian), want: "1|1970-01-01 / 2|NULL"},
+		{name: "an early one", file: parquetOf(t, pq.Date(), []any{int32(-300_000)}, julian), want: `!row 1, column "v" ... Julian`},
+		{name: "a footer past the limit", file: "PAR1\x15\x00\x00\x00\x00\x00\x00\x02PAR1", want: "!limit of 16 MiB"},
+	})
+}
+
+func TestParquetPagePastTheLimit(t *testing.T) {
+	file := parquetOf(t, pq.String(), []any{"abcdef"})
+	// A page's header starts with its type and its unpacked size, which becomes 256 MiB.
+	if file[4] != 0x15 || file[6] != 0x15 || file[7] >= 0x80 {
+		t.Fatalf("the page starts with %q", file[4:8])
+	}
+	file = file[:7] + "\x80\x80\x80\x80\x02" + file[8:]
+	_, err := load(t, file, table("v varchar(9)"), Options{})
+	expectRefusal(t, err, "row group 1", "limit of 128 MiB")
+}

@@ -1,0 +1,121 @@
+package input
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/vtm/vtm/merge/input/column"
+	"github.com/vtm/vtm/merge/input/record"
+)
+
+// batchesAhead is how far the files are read ahead of the rows that are encoded.
+const batchesAhead = 3
+
+// part is a batch of rows with what is known of their file. Each file has at least one.
+type part struct {
+	record.Batch
+	source  *source
+	columns []*column.Column // of each field
+	last    bool             // of its file
+	about   []string         // how the file was read; only in the last
+}
+
+// reading splits the files into rows on a goroutine of its own, so that a second core can check and encode them.
+type reading struct {
+	opt   Options
+	set   settings
+	names *column.Names
+
+	parts chan *part // closed at the end
+	err   error      // look at it once parts is closed
+	spare chan *part
+}
+
+func (r *reading) run(ctx context.Context, files []File) {
+	defer close(r.parts)
+	for i, file := range files {
+		src := &source{index: i, path: file.path}
+		if err := r.readFile(ctx, file, src, i == len(files)-1); err != nil {
+			r.err = src.name(err)
+			return
+		}
+	}
+	r.err = r.names.Unmet()
+}
+
+func (r *reading) readFile(ctx context.Context, file File, src *source, isLast bool) (err error) {
+	in := file.stream
+	if in == nil {
+		opened, err := os.Open(file.path)
+		if err != nil {
+			return record.Refuse("the file cannot be opened: %v", errors.Unwrap(err))
+		}
+		defer opened.Close()
+		defer context.AfterFunc(ctx, func() { opened.Close() })() // to end a read of a silent pipe
+		in = opened
+	}
+	// A change explains whatever else went wrong.
+	defer func() { err = cmp.Or(file.unchanged(in), err) }()
+	t, err := openText(in, r.set.encoding)
+	if err != nil {
+		return err
+	}
+	defer t.close()
+	reader, err := r.openFormat(file, in, t, src)
+	if err != nil {
+		return err
+	}
+	if src.folders, err = file.folderValues(r.names, src.format == formatParquet); err != nil {
+		return err
+	}
+	if isLast && src.format != formatJSONL { // no more names can come
+		if err := r.names.Unmet(); err != nil {
+			return err
+		}
+	}
+	var data, fields, rows int // of the part before, so that a new one need not grow
+	for last := false; !last; {
+		p := r.newPart(src)
+		p.Data, p.Fields, p.Rows = slices.Grow(p.Data, data), slices.Grow(p.Fields, fields), slices.Grow(p.Rows, rows)
+		err := reader.Read(&p.Batch)
+		data, fields, rows = len(p.Data), len(p.Fields), len(p.Rows)
+		if last = err == io.EOF; err != nil && !last { //nolint:errorlint // a wrapped io.EOF is a failure
+			return err
+		}
+		if p.columns, p.last = reader.Columns(), last; last {
+			p.about = slices.DeleteFunc(append(reader.Describe(), t.packing), func(s string) bool { return s == "" })
+			if err := file.unchanged(in); err != nil {
+				return err
+			}
+		}
+		select {
+		case r.parts <- p:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+func (r *reading) newPart(src *source) *part {
+	select {
+	case p := <-r.spare:
+		p.Reset()
+		p.source = src
+		return p
+	default:
+		return &part{source: src}
+	}
+}
+
+// recycle offers a part's memory for a later one.
+func (r *reading) recycle(p *part) {
+	select {
+	case r.spare <- p:
+	default:
+	}
+}

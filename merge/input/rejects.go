@@ -1,0 +1,134 @@
+package input
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/vtm/vtm/merge/input/record"
+)
+
+// rejectsFile is written under a hidden name, and takes its own when it is complete.
+type rejectsFile struct {
+	path   string
+	temp   *os.File // only its owner can read it
+	buffer *bufio.Writer
+}
+
+// reject is a line of the file.
+type reject struct {
+	File   string  `json:"file"`
+	Line   int64   `json:"line"`
+	Column *string `json:"column"`
+	Reason string  `json:"reason"`
+	// Row is the row's text or, for Parquet, an object of its loaded columns.
+	Row any `json:"row"`
+	// RowBase64 has the bytes of a row that is not UTF-8, which JSON cannot hold.
+	RowBase64 []byte `json:"row_base64,omitempty"`
+}
+
+func checkRejectsPath(path string, inputs []File) error {
+	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
+		return record.Refuse("--rejects: there is no folder %q", filepath.Dir(path))
+	}
+	if target, err := os.Stat(path); err == nil && slices.ContainsFunc(inputs, func(f File) bool { return f.info != nil && os.SameFile(f.info, target) }) {
+		return record.Refuse("--rejects: %q is one of the input files", path).Advise("name a file outside the input")
+	}
+	if itself, err := os.Lstat(path); err == nil && !itself.Mode().IsRegular() {
+		return record.Refuse("--rejects: %q is not a regular file", path)
+	}
+	if slices.ContainsFunc(inputs, File.isPipe) {
+		return checkReplaceable(path)
+	}
+	return nil
+}
+
+// checkReplaceable lets only an earlier file of rejects be replaced. Any other could be what feeds the pipe.
+func checkReplaceable(path string) error {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return record.Refuse("--rejects: %v", err)
+	}
+	defer file.Close()
+	var first reject
+	if err := json.NewDecoder(io.LimitReader(file, 10*record.MaxRow)).Decode(&first); errors.Is(err, io.EOF) || err == nil && first.Reason != "" && first.Row != nil {
+		return nil
+	}
+	return record.Refuse("--rejects: %q exists, and is not a file of rejects", path).Advise("name another file")
+}
+
+func createRejects(path string) (*rejectsFile, error) {
+	temp, err := os.CreateTemp(filepath.Dir(path), ".vtm-rejects-*")
+	if err != nil {
+		return nil, record.Refuse("--rejects: %v", err)
+	}
+	return &rejectsFile{path: path, temp: temp, buffer: bufio.NewWriter(temp)}, nil
+}
+
+func (r *rejectsFile) write(bad *Error, p *part, row *record.Row) error {
+	text := p.Data[row.From:row.To]
+	line := reject{File: cmp.Or(bad.File, "-"), Line: bad.Line, Reason: bad.Cause, Row: string(text)}
+	if bad.Column != "" {
+		line.Column = &bad.Column
+	}
+	if !utf8.Valid(text) {
+		line.RowBase64 = text
+	}
+	if p.source.format == formatParquet {
+		line.Row = fieldsOf(p, row)
+	}
+	encoder := json.NewEncoder(r.buffer)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(line); err != nil {
+		return fmt.Errorf("writing --rejects: %w", err)
+	}
+	return nil
+}
+
+func fieldsOf(p *part, row *record.Row) map[string]any {
+	fields := map[string]any{}
+	for i, c := range p.columns {
+		switch v, kind := p.Field(row, i); {
+		case kind == record.Null:
+			fields[c.Name] = nil
+		case kind == record.Bytes || !utf8.Valid(v):
+			fields[c.Name] = fmt.Sprintf("0x%x", v)
+		default:
+			fields[c.Name] = string(v)
+		}
+	}
+	return fields
+}
+
+// complete puts the file on the disk, so that no crash after the COMMIT can lose a row.
+func (r *rejectsFile) complete() error {
+	err := errors.Join(r.buffer.Flush(), r.temp.Sync(), r.temp.Close())
+	if err == nil {
+		err = os.Rename(r.temp.Name(), r.path)
+	}
+	if err != nil {
+		return fmt.Errorf("writing --rejects: %w", err)
+	}
+	// Not every system can sync a folder.
+	if folder, err := os.Open(filepath.Dir(r.path)); err == nil {
+		_ = folder.Sync()
+		folder.Close()
+	}
+	return nil
+}
+
+// discard does nothing after complete.
+func (r *rejectsFile) discard() {
+	_ = r.temp.Close()
+	_ = os.Remove(r.temp.Name())
+}
