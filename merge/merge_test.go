@@ -10,7 +10,6 @@ import (
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/merge/apply"
 	"github.com/vtm/vtm/merge/check"
-	"github.com/vtm/vtm/merge/expr"
 	"github.com/vtm/vtm/sim"
 )
 
@@ -232,18 +231,6 @@ func TestNothingCommitsUnderTheLock(t *testing.T) {
 	}
 	if got := strings.Join(verbs, " "); got != "SELECT SELECT SELECT INSERT SELECT MERGE INSERT INSERT" {
 		t.Errorf("under the lock: %s", got)
-	}
-}
-
-func TestDirectOnlyForLargeChangesWithAWOS(t *testing.T) {
-	t.Parallel()
-	for release, want := range map[string]int{"9.2": 1, "10.1": 0} {
-		b := simBench(t, sim.Options{Release: release}, "CREATE TABLE $.t (id INT PRIMARY KEY, v INT)", insert("t", "1, 0"))
-		b.merge(Source{Query: "SELECT n AS id, 1 AS v FROM " + numbers(expr.LargeRows+1)}, rows{Read: expr.LargeRows + 1, Inserted: expr.LargeRows, Updated: 1})
-		sent := strings.Join(b.db.Statements(), "\n")
-		if strings.Count(sent, "DIRECT, LABEL(vtm_insert)") != want || strings.Contains(sent, "DIRECT, LABEL(vtm_merge)") {
-			t.Errorf("release %s:\n%s", release, sent)
-		}
 	}
 }
 

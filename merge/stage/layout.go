@@ -157,6 +157,13 @@ func (l *Layout) setOrder(latestBy []string) error {
 	return nil
 }
 
+// Name gives the staging tables their names, and the winners of a sliced run a column for their slice.
+func (l *Layout) Name(table func(role string) string, sliced bool) {
+	if l.raw, l.Winners = table("source"), table("winners"); sliced {
+		l.Slice = l.Helper("vtm_slice", "int")
+	}
+}
+
 // Helper returns a column whose name neither the source nor the target has.
 func (l *Layout) Helper(name, sqlType string) vertica.Column {
 	for l.source.Has(name) || l.target.Columns.Has(name) {

@@ -57,13 +57,10 @@ func Open(ctx context.Context, run *apply.Run, src Source, key vertica.Columns, 
 		return nil, err
 	}
 	l := s.Layout
-	l.raw, l.Winners, l.Design = s.session.TempName("source"), s.session.TempName("winners"), design
-	if l.feed = s.feed; l.feed != nil && l.feed.MarksAbsent() {
+	if l.feed, l.Design = s.feed, design; l.feed != nil && l.feed.MarksAbsent() {
 		l.absent = l.Helper("vtm_absent", "int")
 	}
-	if run.Sliced() {
-		l.Slice = l.Helper("vtm_slice", "int")
-	}
+	l.Name(s.session.TempName, run.Sliced())
 	return s, nil
 }
 

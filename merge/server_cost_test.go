@@ -1,0 +1,175 @@
+package merge
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/vtm/vtm/merge/expr"
+	"github.com/vtm/vtm/sim"
+)
+
+// sentBy returns the statements that the simulator received during a run.
+func (b *bench) sentBy(run func()) []string {
+	before := len(b.db.Statements())
+	run()
+	return b.db.Statements()[before:]
+}
+
+var readsTarget = regexp.MustCompile(`(FROM|JOIN|(MERGE|UPDATE) /\*.*?\*/( INTO)?) "vtm_test"\."t"`)
+
+// readsUnderLock returns the statements of each transaction that read the target, after the one that locks it.
+func readsUnderLock(sent []string) (transactions [][]string) {
+	locked := false
+	for _, sql := range sent {
+		switch last := len(transactions) - 1; {
+		case strings.Contains(sql, "FOR UPDATE"):
+			locked, transactions = true, append(transactions, nil)
+		case sql == "COMMIT":
+			locked = false
+		case locked:
+			transactions[last] = append(transactions[last], slices.Repeat([]string{sql}, len(readsTarget.FindAllString(sql, -1)))...)
+		}
+	}
+	return transactions
+}
+
+func TestReadsOfTheTargetUnderTheLock(t *testing.T) {
+	t.Parallel()
+	b := simBench(t, sim.Options{}, "CREATE TABLE $.t (id INT PRIMARY KEY, v INT, email VARCHAR(9) UNIQUE)", "INSERT INTO $.t SELECT n, 0, NULL FROM "+numbers(99)).withJournal()
+	feed, snapshot := file("id,v,op", "20,2,U", "30,,D"), file("id,v", "20,2")
+	feed.DeleteWhen, snapshot.DeleteMissing, snapshot.Scope, snapshot.MaxDelete = "op = 'D'", true, "id BETWEEN 20 AND 21", "1"
+	for _, c := range []struct {
+		name   string
+		src    Source
+		slices int
+		reads  int
+		bounds string
+	}{
+		{"new and changed", file("id,v", "20,1", "200,1"), 1, 2, "BETWEEN 20 AND 200"},
+		{"new and unchanged", file("id,v", "20,1", "201,1"), 1, 1, "BETWEEN 20 AND 201"},
+		{"sliced", file("id,v", "1,1", "2,1", "98,1", "99,1"), 2, 2, "BETWEEN 98 AND 99"},
+		{"a second key", file("id,email", "40,a"), 1, 3, "BETWEEN 40 AND 40"},
+		{"a change feed", feed, 1, 3, "BETWEEN 20 AND 30"},
+		{"a snapshot", snapshot, 1, 3, "BETWEEN 20 AND 2"},
+	} {
+		b.opt.Slices = c.slices
+		transactions := readsUnderLock(b.sentBy(func() { b.ok(b.try(c.src)) }))
+		for _, reads := range transactions {
+			if len(reads) != c.reads || regexp.MustCompile(`(LEFT|RIGHT|FULL|OUTER) JOIN`).MatchString(strings.Join(reads, "")) {
+				t.Errorf("%s: %d reads, want %d and no outer join:\n%s", c.name, len(reads), c.reads, strings.Join(reads, "\n\n"))
+			}
+		}
+		for _, sql := range transactions[c.slices-1] {
+			if !strings.HasPrefix(sql, "MERGE") && !strings.Contains(sql, "vtm_other_key") && !strings.Contains(sql, c.bounds) {
+				t.Errorf("%s: no %s in %s", c.name, c.bounds, sql)
+			}
+		}
+	}
+}
+
+func TestStatementsForAMergeOfTwoRows(t *testing.T) {
+	t.Parallel()
+	b := simBench(t, sim.Options{}, "CREATE TABLE public.t (id INT PRIMARY KEY, v INT, note VARCHAR(9))", "INSERT INTO public.t VALUES (1, 0, 'a')").withJournal()
+	b.opt.Table = "t"
+	sent := b.sentBy(func() { b.merge(file("id,v", "1,1", "2,2"), rows{Read: 2, Inserted: 1, Updated: 1}) })
+	if t.Logf("%d statements", len(sent)); len(sent) > 50 {
+		for _, sql := range sent {
+			t.Errorf("%.100q", sql)
+		}
+	}
+}
+
+func TestStagingIsLaidOutLikeTheTarget(t *testing.T) {
+	t.Parallel()
+	b := simBench(t, sim.Options{Release: "9.2"})
+	for layout, want := range map[string]string{
+		"ORDER BY b, a, v SEGMENTED BY HASH(b) ALL NODES": `ORDER BY "b", "a", "c" SEGMENTED BY HASH("b")`,
+		"ORDER BY v, a SEGMENTED BY HASH(a, v) ALL NODES": `ORDER BY "c", "a", "b" SEGMENTED BY HASH("c", "a", "b")`,
+	} {
+		b.exec("DROP TABLE IF EXISTS $.t", "CREATE TABLE $.t (a INT, b INT, c INT, v INT, PRIMARY KEY (c, a, b)) "+layout)
+		for _, sql := range b.sentBy(func() { b.ok(b.try(file("a,b,c,v", "1,1,1,1"))) }) {
+			stages := strings.HasPrefix(sql, "COPY") || regexp.MustCompile(`^INSERT \S+( \S+)? INTO vtm_`).MatchString(sql)
+			if strings.HasPrefix(sql, "CREATE") && !strings.Contains(sql, want) || stages && !strings.Contains(sql, "DIRECT") || strings.Contains(sql, "ANALYZE") {
+				t.Errorf("for %s: %s", layout, sql)
+			}
+		}
+	}
+}
+
+func TestLargeSourceIsAnalyzedAndDirect(t *testing.T) {
+	t.Parallel()
+	b := simBench(t, sim.Options{Release: "9.2"}, "CREATE TABLE $.t (id INT PRIMARY KEY, v INT)", insert("t", "1, 0"))
+	sent := strings.Join(b.sentBy(func() {
+		b.merge(Source{Query: "SELECT n AS id, 1 AS v FROM " + numbers(expr.LargeRows+1)}, rows{Read: expr.LargeRows + 1, Inserted: expr.LargeRows, Updated: 1})
+	}), "\n")
+	if !regexp.MustCompile(`(?s)ANALYZE_STATISTICS\('vtm_winners.*FOR UPDATE.*/\*\+LABEL\(vtm_merge\).*DIRECT, LABEL\(vtm_insert\)`).MatchString(sent) {
+		t.Error(sent)
+	}
+}
+
+// days is a table of 60 partitions, whose ids have nothing to do with its days.
+var days = []string{
+	"CREATE TABLE $.t (id INT PRIMARY KEY, day DATE NOT NULL, v INT) PARTITION BY day",
+	"INSERT INTO $.t SELECT n, DATE '2026-01-01' + n % 60, 0 FROM " + numbers(3000),
+}
+
+func TestPlanForeseesContainersAndSlicesFollowPartitions(t *testing.T) {
+	t.Parallel()
+	b := simBench(t, sim.Options{}, days...).withJournal()
+	b.exec("CREATE TABLE $.s AS SELECT * FROM $.t")
+	merge := func(columns, where string) func() (*Receipt, error) {
+		return func() (*Receipt, error) {
+			return b.try(Source{Query: "SELECT " + columns + " FROM $.s WHERE " + where})
+		}
+	}
+	near := func(a, b int64) bool { return 2*a <= 3*b && 2*b <= 3*a }
+	for _, c := range []struct {
+		name       string
+		slices     int
+		sliceBy    []string
+		run        func() (*Receipt, error)
+		containers int64
+	}{
+		{"one day", 1, nil, merge("id, day, 1 AS v", "day = '2026-01-05'"), 6},
+		{"all days", 1, nil, merge("id, day, 2 AS v", "TRUE"), 360},
+		{"in slices", 6, nil, merge("id, day, 3 AS v", "TRUE"), 360},
+		{"with no day in the source", 6, nil, merge("id, 4 AS v", "TRUE"), 360},
+		{"new rows", 1, nil, merge("id + 5000 AS id, day, 5 AS v", "id % 60 < 10"), 60},
+		{"an update by partition", 3, []string{"partition"}, b.bump, 360},
+		{"a delete", 2, nil, func() (*Receipt, error) { return b.tryDelete("day < '2026-01-03'") }, 0},
+	} {
+		b.opt.Slices, b.sliceBy, b.opt.Execute = c.slices, c.sliceBy, false
+		plan := b.ok(c.run()).Cost
+		b.opt.Execute = true
+		cost := b.ok(c.run()).Cost
+		text := fmt.Sprintf("%s: planned %d containers and %d vectors, and added %d and %d", c.name,
+			plan.ContainersAdded, plan.DeleteVectorsAdded, cost.ContainersAdded, cost.DeleteVectorsAdded)
+		if t.Log(text); !near(cost.ContainersAdded, c.containers) || !near(plan.ContainersAdded, cost.ContainersAdded) || !near(plan.DeleteVectorsAdded, cost.DeleteVectorsAdded) {
+			t.Errorf("%s; want about %d containers", text, c.containers)
+		}
+	}
+}
+
+func TestPlanWarnsOfPushback(t *testing.T) {
+	t.Parallel()
+	b := simBench(t, sim.Options{}, days...).withJournal()
+	b.exec("SELECT SET_CONFIG_PARAMETER('ContainersPerProjectionLimit', 600)")
+	b.opt.Execute, b.opt.Slices = false, 16
+	p := b.ok(b.bump()).Pushback
+	if p.Now != 0.1 || p.After < 1 || !strings.HasPrefix(p.Advice, "Use --slices 4, or --slice-by partition") {
+		t.Errorf("%+v", p)
+	}
+	b.opt.Slices = 4
+	if p = b.ok(b.bump()).Pushback; p.Advice != "" {
+		t.Errorf("following the advice: %+v", p)
+	}
+	b.opt.Execute = true
+	b.ok(b.bump())
+	worst := b.count("SELECT MAX(ros_count) FROM v_monitor.projection_storage WHERE anchor_table_name = 't'")
+	if foreseen := p.After * 600; float64(worst) > foreseen || float64(worst) < foreseen/1.5 {
+		t.Errorf("%d containers on a node, and %.0f foreseen with the delete vectors", worst, foreseen)
+	}
+}

@@ -1,0 +1,120 @@
+package merge
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/vtm/vtm/merge/apply"
+	"github.com/vtm/vtm/merge/expr"
+	"github.com/vtm/vtm/merge/stage"
+	"github.com/vtm/vtm/vertica"
+)
+
+var updateGolden = flag.Bool("update", false, "rewrite the files in testdata")
+
+func columnsOf(definitions ...string) (columns vertica.Columns) {
+	for _, d := range definitions {
+		name, sqlType, _ := strings.Cut(d, " ")
+		columns = append(columns, vertica.Column{Name: name, Type: vertica.ParseType(sqlType), NotNull: name == "id"})
+	}
+	return columns
+}
+
+func ordersTable() *vertica.Definition {
+	columns := columnsOf("id int", "amount numeric(10,2)", "lsn int", "batch int", "note varchar(20)")
+	return &vertica.Definition{Table: vertica.Table{Schema: "dw", Name: "orders"}, Columns: columns, Primary: columns[:1]}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func goldenUpsert(src Source, slice apply.Slice, columns ...string) *upsert {
+	src.Table = "stage.orders"
+	t, req := ordersTable(), must(src.parse())
+	u := &upsert{target: t, snapshot: req.snapshot, delta: "delta", useMerge: true}
+	u.rows = must(stage.NewLayout(t, t.Primary, columnsOf(columns...), req.rows, true))
+	u.rows.Name(func(role string) string { return role }, slice.Of > 1)
+	u.roles = must(assignRoles(t, u.rows, src, req.stamps))
+	for i := range u.roles.stamps {
+		u.roles.stamps[i].from = vertica.ParseType("int")
+	}
+	if u.snapshot != nil {
+		u.snapshot.table = "scope"
+	}
+	return u
+}
+
+func goldenSelection(where string, slice apply.Slice) *selection {
+	sel := &selection{target: ordersTable(), where: "(" + where + ")", cut: cut{values: []string{`"id"`}}, hasWOS: slice.Of > 1}
+	if !expr.Stable(where) {
+		sel.pickOnce("picked", []string{"amount"})
+	}
+	return sel
+}
+
+func goldenUpdate(rows *selection) *update {
+	u, _, err := Assignments{Set: []string{"amount = amount * 2"}, Stamps: []string{"note = 'doubled'"}}.parse(Options{})
+	must(0, errors.Join(err, u.set.bind(rows.target), u.stamps.bind(rows.target)))
+	u.rows, u.set[0].from = rows, vertica.ParseType("numeric(28,2)")
+	must(0, u.judge(false))
+	return u
+}
+
+// The statements under the lock follow from the table, the flags and the counts, so they can be read with no server.
+func TestGoldenSteps(t *testing.T) {
+	t.Parallel()
+	whole, first, third := apply.Slice{Numbers: []int{1}, Of: 1}, apply.Slice{Numbers: []int{1}, Of: 8}, apply.Slice{Numbers: []int{3}, Of: 8}
+	narrow := []string{"id int", "amount numeric(10,2)"}
+	withoutMerge, drain := goldenUpsert(Source{}, whole, narrow...), goldenUpsert(Source{Drain: true}, third, "id varchar(9)", narrow[1])
+	withoutMerge.useMerge, drain.drain = false, &stage.Drain{Table: vertica.Table{Schema: "stage", Name: "orders"}, Epoch: 41}
+	for name, c := range map[string]struct {
+		change apply.Change
+		slice  apply.Slice
+		rows   rows
+	}{
+		"merge":           {goldenUpsert(Source{}, whole, narrow...), whole, rows{Inserted: 1, Updated: 2}},
+		"merge-unchanged": {goldenUpsert(Source{}, whole, narrow...), whole, rows{Unchanged: 3}},
+		"merge-by-update": {withoutMerge, whole, rows{Inserted: 1, Updated: 2}},
+		"merge-drain":     {drain, third, rows{Read: 4, Inserted: 4}},
+		"merge-feed": {goldenUpsert(Source{LatestBy: []string{"lsn"}, DeleteWhen: "op = 'D'", Stamps: []string{"batch = 17"}, InsertOnly: []string{"note"}},
+			whole, append(narrow, "lsn int", "note varchar(20)", "op char(1)")...), whole, rows{Inserted: 1, Updated: 2, Deleted: 3}},
+		"merge-snapshot": {goldenUpsert(Source{DeleteMissing: true, Scope: "lsn > 7", IgnoreChanges: []string{"batch"}}, first, append(narrow, "batch int")...),
+			first, rows{Updated: 2, Missing: 5}},
+		"update":          {goldenUpdate(goldenSelection("lsn > 7", third)), third, rows{Updated: 20_000}},
+		"update-subquery": {goldenUpdate(goldenSelection("lsn IN (SELECT lsn FROM bad)", whole)), whole, rows{Updated: 2}},
+		"delete":          {deletion{goldenSelection("lsn > 7", third)}, third, rows{Deleted: 2}},
+		"delete-subquery": {deletion{goldenSelection("id IN (SELECT id FROM erased)", whole)}, whole, rows{Deleted: 2}},
+	} {
+		d := apply.Decision{Rows: c.rows, Drained: c.rows.Read, Bounds: expr.Bounds{{Column: ordersTable().Primary[0], Low: "100", High: "199"}}}
+		var text strings.Builder
+		switch change := c.change.(type) {
+		case *upsert:
+			for _, read := range change.reads(c.slice, d.Bounds, 1) {
+				fmt.Fprintf(&text, "-- to decide\n%s;\n\n", read.SQL)
+			}
+		case *update:
+			fmt.Fprintf(&text, "-- to decide\n%s;\n\n", change.rows.judged(c.slice, change.judgement))
+		}
+		for _, step := range c.change.Steps(c.slice, d) {
+			fmt.Fprintf(&text, "-- %s: must count %d\n%s;\n\n", step.What, step.Want, step.SQL)
+		}
+		path, got := filepath.Join("testdata", name+".sql"), strings.TrimSuffix(text.String(), "\n")
+		if *updateGolden {
+			must(0, os.WriteFile(path, []byte(got), 0o644))
+		}
+		if diff := cmp.Diff(string(must(os.ReadFile(path))), got); diff != "" {
+			t.Errorf("%s (-want +got; -update rewrites it):\n%s", path, diff)
+		}
+	}
+}
