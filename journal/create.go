@@ -74,7 +74,11 @@ func (j Journal) Create(ctx context.Context, conn *vertica.Conn) error {
 
 // UpgradeSQL returns the statements that add what the table lacks. Each commits, so an upgrade can stop half way.
 func (l *Log) UpgradeSQL(ctx context.Context, conn *vertica.Conn) ([]string, error) {
-	present, err := conn.ColumnsOf(ctx, l.Table)
+	table, err := l.Find(ctx, conn)
+	if err != nil {
+		return nil, err
+	}
+	present, err := conn.ColumnsOf(ctx, table)
 	if err != nil {
 		return nil, l.explain("read", err)
 	}

@@ -54,20 +54,23 @@ func (j Journal) Find(ctx context.Context, conn *vertica.Conn) (vertica.Table, e
 // Log is a journal that this release may append to.
 type Log struct {
 	Journal
-	Table vertica.Table
 	// Format is the journal's own. Rows are written in it, so that older releases go on working until the upgrade.
 	Format int
 }
 
 // Open returns the journal for writing, or ErrMissing, or ErrUnusable.
 func (j Journal) Open(ctx context.Context, conn *vertica.Conn) (*Log, error) {
-	table, err := j.Find(ctx, conn)
-	if err != nil {
-		return nil, err
-	}
 	var newest int64
-	err = conn.QueryRow(ctx, "SELECT /*+LABEL(vtm_journal_format)*/ MAX(format_version) FROM "+j.table(), &newest)
+	err := conn.QueryRow(ctx, "SELECT /*+LABEL(vtm_journal_format)*/ MAX(format_version) FROM "+j.table(), &newest)
+	// The catalog is slow to scan, so it is asked only whether a journal that refuses this account is also hidden from it.
+	if vertica.IsPermissionDenied(err) {
+		if _, err := j.Find(ctx, conn); err != nil {
+			return nil, err
+		}
+	}
 	switch {
+	case vertica.IsMissingRelation(err):
+		return nil, ErrMissing
 	case isMissingColumn(err):
 		return nil, fmt.Errorf("%w: %s has no column format_version, so vtm did not create it", ErrUnusable, j)
 	case err != nil:
@@ -75,7 +78,7 @@ func (j Journal) Open(ctx context.Context, conn *vertica.Conn) (*Log, error) {
 	case newest > Format:
 		return nil, fmt.Errorf("%w: %s has format %d and this vtm writes format %d; upgrade vtm", ErrUnusable, j, newest, Format)
 	}
-	return &Log{Journal: j, Table: table, Format: max(1, int(newest))}, nil
+	return &Log{Journal: j, Format: max(1, int(newest))}, nil
 }
 
 func isMissingColumn(err error) bool { return vertica.InClass(err, "42703") }

@@ -59,7 +59,11 @@ func (p policies) refuseMaskedDrain() error {
 // as the optimized plan needs. That would store a mask.
 func (p policies) againstWidening(ctx context.Context, session *apply.Session) ([]check.Obstacle, error) {
 	const because = "the optimized MERGE would write back the columns that the source lacks, and "
-	owns := vertica.SameName(session.Account, p.table.Owner)
+	caps, err := session.Conn.Capabilities(ctx)
+	if err != nil {
+		return nil, err
+	}
+	owns := vertica.SameName(caps.User, p.table.Owner)
 	switch {
 	case p.assumed:
 		return nil, nil

@@ -36,7 +36,9 @@ func parseVersion(banner string) (Version, error) {
 // Capabilities says which release a server runs and which system columns it has.
 type Capabilities struct {
 	Version Version
-	columns map[string]map[string]bool // by schema.table, all in lower case
+	// User and Database are those of the session.
+	User, Database string
+	columns        map[string]map[string]bool // by schema.table, all in lower case
 }
 
 // HasTable reports whether a system table, such as v_monitor.locks, exists.
@@ -56,15 +58,15 @@ func (c *Conn) Capabilities(ctx context.Context) (*Capabilities, error) {
 	if c.capabilities != nil {
 		return c.capabilities, nil
 	}
-	var banner string
-	if err := c.QueryRow(ctx, "SELECT /*+LABEL(vtm_version)*/ VERSION()", &banner); err != nil {
+	var banner, user, database string
+	if err := c.QueryRow(ctx, "SELECT /*+LABEL(vtm_version)*/ VERSION(), CURRENT_USER(), CURRENT_DATABASE()", &banner, &user, &database); err != nil {
 		return nil, fmt.Errorf("read the release: %w", err)
 	}
 	version, err := parseVersion(banner)
 	if err != nil {
 		return nil, err
 	}
-	caps := &Capabilities{Version: version, columns: map[string]map[string]bool{}}
+	caps := &Capabilities{Version: version, User: user, Database: database, columns: map[string]map[string]bool{}}
 	const sql = "SELECT /*+LABEL(vtm_capabilities)*/ table_schema, table_name, column_name FROM v_catalog.system_columns"
 	err = c.Query(ctx, sql, func(r *Row) error {
 		var schema, name, column string

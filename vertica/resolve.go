@@ -44,32 +44,30 @@ func (c *Conn) resolve(ctx context.Context, parts []string) (relation, error) {
 	if err != nil {
 		return relation{}, err
 	}
-	tables, err := c.named(ctx, name, "is_temp_table FROM v_catalog.tables")
+	// The catalog is slow to scan. Only on a search path can a view hide a table, so otherwise the views wait.
+	found, err := c.named(ctx, name, true, len(schemas) > 1)
+	if len(schemas) == 1 && err == nil && !slices.ContainsFunc(found, func(r relation) bool { return SameName(r.Schema, schemas[0]) }) {
+		var views []relation
+		views, err = c.named(ctx, name, false, true)
+		found = append(found, views...)
+	}
 	if err != nil {
 		return relation{}, err
 	}
-	var views []Table
-	for i, schema := range schemas {
-		inSchema := func(t Table) bool { return SameName(t.Schema, schema) }
-		if at := slices.IndexFunc(tables, inSchema); at >= 0 {
-			found := tables[at]
-			if slices.ContainsFunc(tables[at+1:], func(t Table) bool { return t.Schema == found.Schema && t.Name == found.Name && !t.Temporary }) {
-				return relation{}, fmt.Errorf("%w: two tables are called %s.%s, one in a namespace and one in a schema with a dot in its name; rename that schema",
-					ErrNoTable, found.Schema, found.Name)
-			}
-			return relation{Table: found}, nil
+	for _, schema := range schemas {
+		at := slices.IndexFunc(found, func(r relation) bool { return SameName(r.Schema, schema) })
+		if at < 0 {
+			continue
 		}
-		if i == 0 { // the catalog is slow to scan, so the views wait until they could matter
-			if views, err = c.viewsNamed(ctx, name); err != nil {
-				return relation{}, err
-			}
+		first := found[at]
+		if slices.ContainsFunc(found[at+1:], func(r relation) bool { return r.Schema == first.Schema && r.Name == first.Name && !r.Temporary }) {
+			return relation{}, fmt.Errorf("%w: two tables are called %s.%s, one in a namespace and one in a schema with a dot in its name; rename that schema",
+				ErrNoTable, first.Schema, first.Name)
 		}
-		if at := slices.IndexFunc(views, inSchema); at >= 0 {
-			return relation{Table: views[at], view: true}, nil
-		}
+		return first, nil
 	}
-	if len(tables) > 0 {
-		return relation{elsewhere: &tables[0]}, nil
+	if at := slices.IndexFunc(found, func(r relation) bool { return !r.view }); at >= 0 {
+		return relation{elsewhere: &found[at].Table}, nil
 	}
 	return relation{}, nil
 }
@@ -92,9 +90,8 @@ func (c *Conn) dotInSchema(ctx context.Context, table Table) (bool, error) {
 		return false, err
 	}
 	var shards int
-	var database string
-	err = c.QueryRow(ctx, "SELECT /*+LABEL(vtm_resolve)*/ COUNT(*), CURRENT_DATABASE() FROM v_catalog.shards", &shards, &database)
-	return !caps.HasNamespaces(shards > 0) || !MayStartWithNamespace(table.Schema, database), err
+	err = c.QueryRow(ctx, "SELECT /*+LABEL(vtm_resolve)*/ COUNT(*) FROM v_catalog.shards", &shards)
+	return !caps.HasNamespaces(shards > 0) || !MayStartWithNamespace(table.Schema, caps.Database), err
 }
 
 // MayStartWithNamespace reports whether the text before the dot of a schema's value can be a namespace. The
@@ -110,13 +107,12 @@ func (c *Conn) schemasFor(ctx context.Context, qualifiers []string) ([]string, e
 	if len(qualifiers) == 1 {
 		return qualifiers, nil
 	}
-	var user, database string
-	err := c.QueryRow(ctx, "SELECT /*+LABEL(vtm_resolve)*/ CURRENT_USER(), CURRENT_DATABASE()", &user, &database)
+	caps, err := c.Capabilities(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if len(qualifiers) == 2 {
-		if joined := strings.Join(qualifiers, "."); MayStartWithNamespace(joined, database) {
+		if joined := strings.Join(qualifiers, "."); MayStartWithNamespace(joined, caps.Database) {
 			return []string{joined}, nil
 		}
 		return qualifiers[1:], nil
@@ -127,39 +123,44 @@ func (c *Conn) schemasFor(ctx context.Context, qualifiers []string) ([]string, e
 	}
 	path := shownNames(setting)
 	if i := slices.Index(path, "$user"); i >= 0 {
-		path[i] = user
+		path[i] = caps.User
 	}
 	return append(path, "v_temp_schema"), nil
 }
 
 var notPlain = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 
-// named returns the relations of that name, in any schema. from ends the select list, and names the system table.
-func (c *Conn) named(ctx context.Context, name, from string) (found []Table, err error) {
+// named returns the tables, the views or both that have a name, in any schema.
+func (c *Conn) named(ctx context.Context, name string, tables, views bool) (found []relation, err error) {
 	// The pattern only narrows the search, and SameName decides. So it does not
 	// matter how the server folds letters outside ASCII, or that _ is a wildcard.
+	query := "SELECT /*+LABEL(vtm_resolve)*/ table_id, table_schema, table_name, owner_name, %s WHERE LOWER(table_name) LIKE %s"
 	pattern := QuoteLiteral(strings.ToLower(notPlain.ReplaceAllString(name, "%")))
-	err = c.Query(ctx, "SELECT /*+LABEL(vtm_resolve)*/ table_id, table_schema, table_name, owner_name, "+from+
-		" WHERE LOWER(table_name) LIKE "+pattern+" ORDER BY table_schema, table_name", func(r *Row) error {
-		var t Table
-		err := r.Scan(&t.ID, &t.Schema, &t.Name, &t.Owner, &t.Temporary)
+	var queries []string
+	if tables {
+		queries = append(queries, fmt.Sprintf(query, "is_temp_table, FALSE FROM v_catalog.tables", pattern))
+	}
+	if views {
+		caps, err := c.Capabilities(ctx)
+		if err != nil || !tables && !caps.HasTable("v_catalog.views") {
+			return nil, err
+		}
+		if caps.HasTable("v_catalog.views") {
+			queries = append(queries, fmt.Sprintf(query, "FALSE, TRUE FROM v_catalog.views", pattern))
+		}
+	}
+	err = c.Query(ctx, strings.Join(queries, "\nUNION ALL ")+" ORDER BY 2, 3", func(row *Row) error {
+		var r relation
+		err := row.Scan(&r.ID, &r.Schema, &r.Name, &r.Owner, &r.Temporary, &r.view)
 		switch {
-		case t.Name == name: // first, should the server keep apart two names that we fold together
-			found = slices.Insert(found, 0, t)
-		case SameName(t.Name, name):
-			found = append(found, t)
+		case r.Name == name: // first, should the server keep apart two names that we fold together
+			found = slices.Insert(found, 0, r)
+		case SameName(r.Name, name):
+			found = append(found, r)
 		}
 		return err
 	})
 	return found, err
-}
-
-func (c *Conn) viewsNamed(ctx context.Context, name string) ([]Table, error) {
-	caps, err := c.Capabilities(ctx)
-	if err != nil || !caps.HasTable("v_catalog.views") {
-		return nil, err
-	}
-	return c.named(ctx, name, "FALSE FROM v_catalog.views")
 }
 
 // show returns a run-time setting of the session.

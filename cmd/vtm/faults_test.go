@@ -21,7 +21,7 @@ import (
 	"github.com/vtm/vtm/vertica"
 )
 
-var everyPoint = flag.Bool("faults.all", false, "TestFaults strikes each command with each fault at every point, not at one")
+var everyPoint = flag.Bool("faults.all", false, "TestFaults injects each fault into each command at every point")
 
 // progress is how much of a command's work the table shows.
 type progress string
@@ -51,6 +51,7 @@ type point struct {
 const (
 	locks   = "FOR UPDATE"
 	updates = "vtm_update"
+	deletes = "vtm_delete"
 	commits = "^COMMIT"
 	purges  = "^SELECT PURGE"
 	looks   = `LABEL\(vtm_storage\)`
@@ -86,6 +87,55 @@ var victims = []victim{
 		},
 	},
 	{
+		name: "snapshot", args: []string{"merge", "vtm_test.t", "--file", "feed.csv", "--delete-when", "op = 'D'", "--delete-missing", "--scope", "id > 8",
+			"--max-delete", "1", "--run-id", "once"},
+		points: []point{
+			{"between deletes", []string{deletes, deletes}},
+			{"under the lock", []string{locks, "vtm_insert"}},
+			{"COMMIT", []string{locks, commits}},
+		},
+		progress: func(r *trial) progress {
+			return r.oneOf(map[string]progress{"12 12 0 0": untouched, "11 11 2 1": finished})
+		},
+	},
+	{
+		name: "delete", args: []string{"delete", "vtm_test.t", "--where", "id > 2", "--slices", "3", "--run-id", "once"},
+		points: []point{
+			{"under the lock", []string{deletes, deletes}},
+			{"COMMIT", []string{deletes, deletes, commits}},
+			{"between slices", []string{deletes, commits, looks}},
+		},
+		progress: func(r *trial) progress {
+			states := map[string]progress{"12 12 0 0": untouched, "2 2 0 0": finished}
+			for n := 3; n < 12; n++ {
+				states[fmt.Sprintf("%d %[1]d 0 0", n)] = partWay
+			}
+			return r.oneOf(states)
+		},
+	},
+	{
+		name: "drop", args: []string{"delete", "vtm_test.t", "--partitions", "2..10", "--run-id", "once"},
+		setUp: []string{"ALTER TABLE t PARTITION BY id REORGANIZE"},
+		points: []point{
+			{"intent", []string{"'intent'", commits}},
+			{"call", []string{"DROP_PARTITIONS"}},
+			{"record", []string{"DROP_PARTITIONS", commits}},
+		},
+		progress: func(r *trial) progress {
+			return r.oneOf(map[string]progress{"12 12 0 0": untouched, "3 3 0 0": finished})
+		},
+	},
+	{
+		name: "run", args: []string{"run", "jobs.yml", "--run-id", "once"},
+		points: []point{
+			{"COMMIT", []string{updates, commits}},
+			{"second job", []string{locks, locks}},
+		},
+		progress: func(r *trial) progress {
+			return r.oneOf(map[string]progress{"12 12 0 0": untouched, "12 12 12 1": partWay, "6 6 6 1": finished})
+		},
+	},
+	{
 		name: "purge", args: []string{"maintain", "vtm_test.t", "--task", "purge"},
 		setUp: []string{"DELETE FROM t WHERE id > 6"},
 		points: []point{
@@ -104,9 +154,18 @@ var victims = []victim{
 	},
 }
 
-// TestFaults runs the real program into each fault. Its exit code must tell the
-// truth about the table, and the same command must then finish the work.
+// TestFaults injects each fault into one command, and into those that it matters most for. The build tag e2e adds
+// a test of each fault in each command.
 func TestFaults(t *testing.T) {
+	tryFaults(t, func(f, v, p int) bool {
+		victim := victims[v]
+		return *everyPoint || v == f%len(victims) && p == f%len(victim.points) || slices.Contains(commandFaults[f].always, victim.name+"/"+victim.points[p].name)
+	})
+}
+
+// tryFaults runs the real program into the chosen faults, given by their indexes and those of a victim and its point.
+// The exit code must tell the truth about the table, and the same command must then finish the work.
+func tryFaults(t *testing.T, chosen func(f, v, p int) bool) {
 	// Many trials only wait for a timeout, so more run at once than t.Parallel would allow.
 	var trials errgroup.Group
 	trials.SetLimit(6)
@@ -114,7 +173,7 @@ func TestFaults(t *testing.T) {
 		for v, victim := range victims {
 			for p, point := range victim.points {
 				name := victim.name + "/" + point.name
-				if slices.Contains(fault.never, name) || !*everyPoint && p != (f+v)%len(victim.points) && !slices.Contains(fault.always, name) {
+				if slices.Contains(fault.never, name) || !chosen(f, v, p) {
 					continue
 				}
 				trials.Go(func() error {
@@ -166,7 +225,11 @@ func newTrial(t *testing.T, v victim) *trial {
 	r.createTable("t")
 	db.Exec(v.setUp...)
 	db.Server.AdvanceAHM()
-	for name, text := range map[string]string{"rows.csv": "id,v\n10,0\n11,1\n12,1\n13,1\n14,1\n", "private": strings.Repeat("x", privateSize)} {
+	for name, text := range map[string]string{
+		"rows.csv": "id,v\n10,0\n11,1\n12,1\n13,1\n14,1\n", "feed.csv": "id,v,op\n10,,D\n11,0,U\n12,1,U\n13,1,I\n",
+		"jobs.yml": "jobs:\n- {update: vtm_test.t, set: v = v + 1}\n- {delete: vtm_test.t, where: id > 6, after: vtm_test.t}\n",
+		"private":  strings.Repeat("x", privateSize),
+	} {
 		if err := os.WriteFile(filepath.Join(r.dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}

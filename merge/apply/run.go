@@ -37,7 +37,7 @@ func NewRun(command string, cfg vertica.Config, opt Options) *Run {
 	opt, attempt, now := opt.withDefaults(), journal.NewID(), time.Now()
 	return &Run{
 		Options: opt, began: now, logged: now,
-		Session: &Session{Attempt: attempt, Account: cfg.User, cfg: cfg, label: "vtm " + command + " " + attempt, lockTimeout: opt.LockTimeout},
+		Session: &Session{Attempt: attempt, cfg: cfg, label: "vtm " + command + " " + attempt, lockTimeout: opt.LockTimeout},
 		Tracker: &Tracker{Notify: opt.Notify, show: opt.Progress, progress: Progress{Slices: opt.Slices}},
 		Receipt: &Receipt{Command: command, Table: opt.Table, Executed: opt.Execute, Plan: check.UnknownPlan, Slices: Slices{Total: opt.Slices}},
 		entry:   journal.Run{ID: cmp.Or(opt.RunID, attempt), Attempt: attempt, Command: command, Slices: opt.Slices},

@@ -19,7 +19,6 @@ type Session struct {
 	Conn *vertica.Conn
 	// Attempt names this process. It ends the client label of its connections, and the names of its tables.
 	Attempt string
-	Account string
 	HasWOS  bool
 
 	cfg         vertica.Config

@@ -45,7 +45,11 @@ func (r *Run) applyAll(ctx context.Context, plan Plan, todo Slice) error {
 	if !r.Sliced() {
 		return r.applyWithRetries(ctx, plan, 1)
 	}
-	watch.tables = append(watch.tables, r.log.Table.ID)
+	logTable, err := r.log.Find(ctx, conn)
+	if err != nil {
+		return err
+	}
+	watch.tables = append(watch.tables, logTable.ID)
 	for _, n := range todo.Numbers {
 		if r.Session.Conn != conn {
 			return errors.New("the connection was lost after a slice had committed")

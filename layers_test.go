@@ -1,0 +1,56 @@
+// Package vtm holds only the test of the architecture.
+package vtm
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/vtm/vtm/"
+
+// layers is the table in docs/architecture.md. A package belongs to the longest entry that its path begins with, and
+// may import only its own entry and those below.
+var layers = []string{
+	"e2e", "tools", "dashboards", "internal/dashtest", "cmd", "sim/demo", "verify", "server", "config", "collector",
+	"merge", "merge/stage", "merge/apply", "merge/expr", "merge/refusal", "merge/input", "merge/check",
+	"tm", "tm/internal", "tm/diagnose", "journal", "storage", "sim/simtest", "vertica", "internal", "sim",
+}
+
+func layerOf(path string) int {
+	found := -1
+	for i, layer := range layers {
+		if strings.HasPrefix(path+"/", layer+"/") && (found < 0 || len(layer) > len(layers[found])) {
+			found = i
+		}
+	}
+	return found
+}
+
+func TestImportsPointDown(t *testing.T) {
+	out, err := exec.Command("go", "list", "-f", "{{if .GoFiles}}{{.ImportPath}} {{join .Imports \" \"}}{{end}}", "./...").Output()
+	if err != nil || len(out) == 0 {
+		t.Fatalf("go list: %v", err)
+	}
+	mayUseSimulator := []string{"e2e", "tools", "cmd/vtm-sim", "sim"}
+	for line := range strings.Lines(string(out)) {
+		paths := strings.Fields(line)
+		from := strings.TrimPrefix(paths[0], module)
+		if layerOf(from) < 0 {
+			t.Errorf("%s is in no layer", from)
+		}
+		for _, path := range paths[1:] {
+			to, ours := strings.CutPrefix(path, module)
+			switch {
+			case strings.HasPrefix(path, "github.com/vertica/") && from != "vertica":
+				t.Errorf("%s imports the driver", from)
+			case !ours:
+			case layerOf(to) < layerOf(from):
+				t.Errorf("%s imports %s, which is above it", from, to)
+			case strings.HasPrefix(to+"/", "sim/") && !slices.ContainsFunc(mayUseSimulator, func(p string) bool { return strings.HasPrefix(from, p) }):
+				t.Errorf("%s imports the simulator", from)
+			}
+		}
+	}
+}
