@@ -23,6 +23,8 @@ const (
 	// RunLate cuts the client off but keeps the server's side open. At
 	// Trap.Release the statement runs, and then that side closes.
 	RunLate
+	// Rewrite runs what Rule.Rewrite makes of the statement, as a server that understood it otherwise would.
+	Rewrite
 
 	// The rest strike in the reply, after Rule.AfterRows rows or at its end. The
 	// statement has reached the server.
@@ -63,6 +65,7 @@ type Rule struct {
 	AfterRows int
 	Path      string // for AskFile
 	Bytes     []byte // for Send and Refuse; see Message and ErrorMessage
+	Rewrite   func(sql string) string
 }
 
 // Always is the Rule.Times of a rule that never wears out.

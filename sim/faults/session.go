@@ -170,6 +170,9 @@ func (s *session) strikeRequest(trap *Trap, query []byte) bool {
 		s.end()
 	case Refuse:
 		refuse(trap.rule.Bytes)
+	case Rewrite:
+		sql := strings.TrimSuffix(string(query[messageHeader:]), "\x00")
+		_, _ = s.server.Write(Message('Q', trap.rule.Rewrite(sql)+"\x00"))
 	case Stall:
 		s.workers.Go(func() {
 			select {
