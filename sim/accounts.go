@@ -30,9 +30,10 @@ type grants map[grant]bool
 const adminRole = "role dbadmin"
 
 var privileges = map[string][]string{
-	"TABLE":  {"SELECT", "INSERT", "UPDATE", "DELETE", "REFERENCES", "TRUNCATE", "ALTER", "DROP"},
-	"SCHEMA": {"USAGE", "CREATE"},
-	"POOL":   {"USAGE"},
+	"TABLE":    {"SELECT", "INSERT", "UPDATE", "DELETE", "REFERENCES", "TRUNCATE", "ALTER", "DROP"},
+	"SCHEMA":   {"USAGE", "CREATE"},
+	"POOL":     {"USAGE"},
+	"DATABASE": {"CREATE", "TEMP"}, // every account has TEMP
 }
 
 func (s *Server) initAccounts() {
@@ -226,6 +227,12 @@ func grantedPrivileges(g *dialect.Grant) (chosen []string) {
 func (st *statement) grantTargets(g *dialect.Grant) (targets []grants) {
 	for _, name := range g.Objects {
 		switch g.On {
+		case "DATABASE":
+			st.requireSuperuser("grant privileges on the database")
+			if !dialect.Same(name.Object, databaseName) {
+				sqlerr.NoObject.Throw(`Database "%s" does not exist`, name.Object)
+			}
+			targets = append(targets, st.onDatabase)
 		case "POOL":
 			st.requireSuperuser("grant a resource pool")
 			poolNamed(name.Object)

@@ -23,6 +23,7 @@ type catalog struct {
 	tables   []*table // and views, of every schema and session, oldest first
 
 	policyReaders grants // of v_catalog.access_policy
+	onDatabase    grants
 }
 
 type schema struct {
@@ -89,7 +90,7 @@ type view struct {
 
 func (s *Server) initCatalog() {
 	s.initAccounts()
-	s.policyReaders = grants{}
+	s.policyReaders, s.onDatabase = grants{}, grants{}
 	public := newSchema(s.nextOID(), "public", s.accounts[adminName])
 	public.grants[grant{s.accounts["public"], "USAGE"}] = true
 	s.schemas = map[string]*schema{"public": public}

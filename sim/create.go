@@ -15,7 +15,9 @@ import (
 const maxColumns = 1600
 
 func (st *statement) createSchema(def *dialect.CreateSchema) {
-	st.requireSuperuser("create a schema")
+	if def.Owner != "" || !st.reader().holds(nil, st.onDatabase, "CREATE") {
+		st.requireSuperuser("create a schema")
+	}
 	key := dialect.Fold(def.Name)
 	switch {
 	case st.schemaNamed(key) == nil && !slices.Contains(systemSchemas, key):

@@ -37,6 +37,8 @@ func (p *parser) grant(revoke bool) *Grant {
 		switch {
 		case p.accept("SCHEMA"):
 			g.On = "SCHEMA"
+		case p.accept("DATABASE"):
+			g.On = "DATABASE"
 		case p.accept("ALL", "TABLES", "IN", "SCHEMA"):
 			g.On = "TABLES"
 		case p.accept("RESOURCE", "POOL"):
