@@ -76,23 +76,23 @@ func (h *history) recover() string {
 	return "start the node"
 }
 
-func TestRandomHistories(t *testing.T) { randomHistories(t, 0, 1) }
+func TestRandomHistories(t *testing.T) { randomHistories(t, 1, 16) }
 
-// randomHistories plays the seeds from first up to, but not including, end on each kind of server.
-func randomHistories(t *testing.T, first, end uint64) {
+// randomHistories plays that many histories on each kind of server.
+func randomHistories(t *testing.T, seeds uint64, steps int) {
 	t.Parallel()
 	for name, opt := range map[string]sim.Options{"9.2": {Release: "9.2"}, "25.4": {}, "eon": {Eon: true}} {
 		opt.ReuseAnswers = true
-		for seed := first; seed < end; seed++ {
+		for seed := range seeds {
 			t.Run(fmt.Sprintf("%s/%d", name, seed), func(t *testing.T) {
 				t.Parallel()
-				randomHistory(t, &history{simtest.Sim(t, opt), rand.New(rand.NewPCG(seed, 2)), opt.Release == "9.2", -1})
+				randomHistory(t, &history{simtest.Sim(t, opt), rand.New(rand.NewPCG(seed, 2)), opt.Release == "9.2", -1}, steps)
 			})
 		}
 	}
 }
 
-func randomHistory(t *testing.T, h *history) {
+func randomHistory(t *testing.T, h *history, steps int) {
 	for _, name := range historyNames {
 		h.db.Exec("CREATE TABLE " + name + " " + historyTables[name])
 	}
@@ -124,7 +124,6 @@ func randomHistory(t *testing.T, h *history) {
 		return s.value("vtm_table_loaded_bytes_total") + s.value("vtm_table_rewritten_bytes_total")
 	}
 
-	const steps = 40
 	for i := range steps + 1 {
 		if i < steps {
 			t.Log(h.step())

@@ -15,9 +15,9 @@ import (
 	"github.com/vtm/vtm/sim/simtest"
 )
 
-var historySeeds = flag.Uint64("histories", 3, "further random histories for each kind of server")
+var historySeeds = flag.Uint64("histories", 3, "long random histories for each kind of server")
 
-func TestMoreRandomHistories(t *testing.T) { randomHistories(t, 1, 1+*historySeeds) }
+func TestLongRandomHistories(t *testing.T) { randomHistories(t, *historySeeds, 40) }
 
 func TestCostOfMoreWorkloads(t *testing.T) {
 	costAtAnyPollInterval(t, "enterprise/partitioned trickle", "enterprise/growing updates",
