@@ -213,6 +213,9 @@ func (l *Layout) rules() ([]expr.Rule, error) {
 	if l.absent.Name != "" {
 		add(l.absentRule(), false)
 	}
+	for _, rule := range l.feedRules(row) {
+		add(rule, false)
+	}
 	for _, c := range l.Carried {
 		fits, err := expr.Fit(c.SQL(), l.sourceType(c), c, "convert it yourself in a --source-query")
 		if err != nil {
