@@ -1,0 +1,158 @@
+package verify
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/vtm/vtm/vertica"
+)
+
+// fact is an experiment. vtm is written to be right whatever it finds. The answer is published, so it is never text
+// that the server has about anything outside the scratch schema.
+type fact struct {
+	name, question string
+	needsMonitor   bool
+	find           func(*trial) string
+}
+
+func (f fact) planned() Fact { return Fact{Name: f.name, Question: f.question} }
+
+var facts = []fact{
+	{"account", "What is this account: superuser, sysmonitor or ordinary?", false, findAccount},
+	{"hidden_from_sysmonitor", "Which of vtm's main system tables are closed to SYSMONITOR?", true, findHiddenTables},
+	{"access_policy_readable", "May this account read v_catalog.access_policy?", false, findPoliciesReadable},
+	{"nested_views_explained", "Does view_tables show this account what a view of a view reads?", false, findViewsExplained},
+	{"session_lock_timeout", "May a session set LockTimeout?", false, func(t *trial) string { return yesNo(t.accepts(t.conn, setLockTimeout)) }},
+	{"epoch_offset", "How far is a commit's end_epoch past the epoch of its rows?", true, findEpochOffset},
+	{"temporary_ddl_commits", "Does creating a local temporary table commit?", false, findTemporaryDDLCommits},
+	{"first_load_commits", "Does a table's first INSERT commit earlier work?", false, findFirstLoadCommits},
+	{"analyze_temporary", "Does ANALYZE_STATISTICS accept a local temporary table?", false, findAnalyzeTemporary},
+	{"uncommitted_containers", "Does storage_containers show uncommitted rows to others?", true, findUncommittedContainers},
+	{"explain_optimized", "Which operators does EXPLAIN print for an optimized MERGE?", false, findOperators(true)},
+	{"explain_not_optimized", "Which operators does EXPLAIN print for another MERGE?", false, findOperators(false)},
+	{"explain_locks", "Does EXPLAIN of a MERGE lock the table?", false, findExplainLocks},
+	{"optimized_merge_duplicates", "Does an optimized MERGE refuse a key that its source holds twice?", false, findMergeRefusesDuplicates},
+	{"stored_partition_expression", "How does the catalog spell PARTITION BY sold::DATE?", false, findPartitionText},
+}
+
+func yesNo(yes bool) string {
+	if yes {
+		return "yes"
+	}
+	return "no"
+}
+
+func findAccount(t *trial) string {
+	switch {
+	case ask(t, "reading the roles", func() (bool, error) { return t.conn.IsSuperuser(t.ctx) }):
+		return "superuser"
+	case t.scratch.cluster.SeesAll:
+		return "sysmonitor"
+	}
+	return "ordinary"
+}
+
+func findHiddenTables(t *trial) string {
+	return cmp.Or(strings.Join(t.rows(`SELECT table_name FROM v_catalog.system_tables WHERE NOT is_monitorable AND table_name IN (
+'configuration_parameters', 'delete_vectors', 'disk_storage', 'epochs', 'locks', 'mergeout_profiles', 'partitions', 'projection_usage',
+'projections', 'query_profiles', 'query_requests', 'resource_pool_status', 'resource_rejections', 'sessions', 'storage_containers',
+'system', 'tables', 'transactions', 'tuple_mover_operations', 'user_sessions') ORDER BY 1`), ", "), "none")
+}
+
+func findPoliciesReadable(t *trial) string {
+	table := t.resolve(t.ordersTable("target", "", nil))
+	return yesNo(ask(t, "reading the policies", func() (bool, error) {
+		_, readable, err := t.conn.Policies(t.ctx, table)
+		return readable, err
+	}))
+}
+
+// findViewsExplained asks about views that do not read the table. Where they are not explained, vtm assumes that they do.
+func findViewsExplained(t *trial) string {
+	table, view := t.resolve(t.ordersTable("target", "", nil)), t.nestedViews(t.ordersTable("other", "", nil))
+	return yesNo(!ask(t, "following the views", func() (bool, error) { return t.conn.MayRead(t.ctx, "SELECT * FROM "+view, table) }))
+}
+
+func findEpochOffset(t *trial) string {
+	table := t.ordersTable("target", "", orders(1, 1, 0))
+	t.setUp(insertOrder(table))
+	transaction := t.number("SELECT transaction_id FROM v_monitor.sessions WHERE session_id = CURRENT_SESSION()")
+	t.setUp("COMMIT")
+	end := t.number(fmt.Sprint("SELECT MAX(end_epoch) FROM v_monitor.transactions WHERE is_initiator AND transaction_id = ", transaction))
+	if end == 0 {
+		t.end(NotRun, nil, "v_monitor.transactions does not show the commit")
+	}
+	return strconv.FormatInt(end-t.lastEpoch(table), 10)
+}
+
+// commits says whether a statement commits the work before it.
+func (t *trial) commits(sql string) string {
+	table := t.ordersTable("witness", "", orders(1, 1, 0))
+	t.setUp(insertOrder(table), sql, "ROLLBACK")
+	return yesNo(t.number("SELECT COUNT(*) FROM "+table) > 1)
+}
+
+const createTemporary = "CREATE LOCAL TEMPORARY TABLE vtm_verify_keys (id INT) ON COMMIT PRESERVE ROWS ORDER BY id SEGMENTED BY HASH(id) ALL NODES"
+
+func findTemporaryDDLCommits(t *trial) string { return t.commits(createTemporary) }
+
+func findFirstLoadCommits(t *trial) string {
+	return t.commits(insertOrder(t.ordersTable("target", "", nil)))
+}
+
+func findAnalyzeTemporary(t *trial) string {
+	t.setUp(createTemporary, "INSERT INTO vtm_verify_keys VALUES (1)", "COMMIT")
+	return yesNo(t.accepts(t.conn, "SELECT ANALYZE_STATISTICS('vtm_verify_keys')"))
+}
+
+func findUncommittedContainers(t *trial) string {
+	table := t.ordersTable("target", "", orders(1, 1, 0))
+	count := fmt.Sprintf(`SELECT COUNT(*) FROM v_monitor.storage_containers
+WHERE projection_id IN (SELECT projection_id FROM v_catalog.projections WHERE anchor_table_id = %d)`, t.resolve(table).ID)
+	before, other := t.number(count), t.connect(true)
+	ask(t, "inserting", func() (int64, error) {
+		return other.Exec(t.ctx, "INSERT "+t.direct()+" INTO "+table+" SELECT * FROM "+t.ordersTable("source", "", orders(2, 2, 0)))
+	})
+	return yesNo(t.number(count) > before)
+}
+
+// operator finds what says how a plan works, and none of its names, which include the database's.
+var operator = regexp.MustCompile(`^[\s|]*\+-.*?(DML [A-Z]+|JOIN [A-Z]+(\([a-z ]+\))?( \[[A-Za-z]+\])?|STORAGE ACCESS|SELECT|SORT|GROUPBY [A-Z]+)`)
+
+func findOperators(optimized bool) func(*trial) string {
+	return func(t *trial) string {
+		target, source := t.targetAndSource()
+		var found []string
+		for line := range strings.Lines(strings.Join(t.rows("EXPLAIN "+mergeSQL(target, source, optimized)), "\n")) {
+			if m := operator.FindStringSubmatch(line); m != nil {
+				found = append(found, m[1])
+			}
+		}
+		return cmp.Or(strings.Join(found, ", "), "none that vtm knows")
+	}
+}
+
+func findExplainLocks(t *trial) string {
+	target, source := t.targetAndSource()
+	t.setUp("EXPLAIN " + mergeSQL(target, source, true))
+	return yesNo(t.keptOut(target))
+}
+
+func findMergeRefusesDuplicates(t *trial) string {
+	target, source := t.table("target"), t.table("source")
+	const columns = " (id INT NOT NULL, region INT, amount INT, note VARCHAR(20)"
+	t.setUp("CREATE TABLE "+target+columns+", PRIMARY KEY (id) DISABLED)", "CREATE TABLE "+source+columns+")")
+	t.load(target, orders(1, 1, 0)...)
+	t.load(source, orders(1, 1, 1)...)
+	t.setUp(mergeSQL(target, source, true), "ROLLBACK") // so that only the second row can be the cause
+	t.load(source, orders(1, 1, 2)...)
+	return yesNo(!t.accepts(t.conn, mergeSQL(target, source, true)))
+}
+
+func findPartitionText(t *trial) string {
+	table := t.resolve(t.daysTable())
+	return ask(t, "reading the partition clause", func() (vertica.Partitioning, error) { return t.conn.PartitioningOf(t.ctx, table) }).Key
+}

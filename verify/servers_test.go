@@ -1,0 +1,111 @@
+//go:build e2e
+
+package verify
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/vtm/vtm/sim"
+	"github.com/vtm/vtm/sim/faults"
+	"github.com/vtm/vtm/sim/simtest"
+)
+
+func answers(report *Report) map[string]string {
+	found := map[string]string{}
+	for _, f := range report.Facts {
+		if found[f.Name] = "unknown: " + f.Reason; f.Value != nil {
+			found[f.Name] = *f.Value
+		}
+	}
+	return found
+}
+
+func wantAnswers(t *testing.T, report *Report, want map[string]string) {
+	t.Helper()
+	for name, got := range answers(report) {
+		if answer, named := want[name]; named && got != answer || strings.HasPrefix(got, "unknown") {
+			t.Errorf("%s: got %q, want %q", name, got, answer)
+		}
+	}
+}
+
+// TestSoundServersPass also shows that the facts follow the server, where the simulator can act either way.
+func TestSoundServersPass(t *testing.T) {
+	for name, c := range map[string]struct {
+		opt   sim.Options
+		facts map[string]string
+		// absent is the collectors that the release has nothing for.
+		absent []string
+	}{
+		"25.4": {facts: map[string]string{
+			"account": "sysmonitor", "hidden_from_sysmonitor": "none", "access_policy_readable": "no", "nested_views_explained": "yes",
+			"session_lock_timeout": "yes", "epoch_offset": "0", "temporary_ddl_commits": "yes", "first_load_commits": "no", "analyze_temporary": "yes",
+			"uncommitted_containers": "no", "explain_locks": "no", "optimized_merge_duplicates": "yes", "stored_partition_expression": "sold::DATE",
+			"explain_optimized":     "DML INSERT, STORAGE ACCESS, DML DELETE, JOIN HASH [Semi], STORAGE ACCESS, STORAGE ACCESS",
+			"explain_not_optimized": "DML MERGE, JOIN HASH [RightOuter], STORAGE ACCESS, STORAGE ACCESS",
+		}},
+		"9.2": {opt: sim.Options{Release: "9.2"}, absent: []string{"collector_mergeout_profiles"}},
+		"eon": {
+			opt:   sim.Options{Eon: true, TempDDLKeepsTransaction: true, OptimizedMergeTrustsKeys: true, History: sim.RequestHistory{EndEpochIsNext: true}},
+			facts: map[string]string{"epoch_offset": "1", "temporary_ddl_commits": "no", "optimized_merge_duplicates": "no"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			db := simtest.Sim(t, c.opt)
+			db.Exec("CREATE USER carol", "GRANT CREATE, TEMP ON DATABASE sim TO carol", "GRANT SYSMONITOR TO carol", "CREATE TABLE payroll (a INT)", "INSERT INTO payroll VALUES (1)")
+			const state = "SELECT ahm_epoch, (SELECT COUNT(*) FROM v_catalog.tables), (SELECT SUM(a) FROM payroll) FROM v_monitor.system"
+			before, sent := db.Rows(state)[0], len(db.Statements())
+			db.Config.User = "carol"
+
+			report := execute(t, db.Config)
+			report.Checks = slices.DeleteFunc(report.Checks, func(check Check) bool { return check.Result == NotRun && slices.Contains(c.absent, check.Name) })
+			wantAllPassed(t, report)
+			wantAnswers(t, report, c.facts)
+			wantOnlyScratchWrites(t, db.Statements()[sent:], report.Schema)
+			if after := db.Rows(state)[0]; !slices.Equal(after, before) || scratchSchemas(db) > 0 {
+				t.Errorf("the AHM, the tables and a user's sum went from %v to %v", before, after)
+			}
+		})
+	}
+}
+
+var (
+	forbidden = regexp.MustCompile(`(?i)MAKE_AHM_NOW|SET_AHM|SET_CONFIG_PARAMETER|ALTER DATABASE|PURGE\(|^GRANT|payroll`)
+	writes    = regexp.MustCompile(`^(INSERT|UPDATE|DELETE|MERGE|COPY|CREATE|DROP|TRUNCATE|SELECT (DO_TM_TASK|PURGE|DROP_))`)
+	temporary = regexp.MustCompile(`\bvtm_\w+_[0-9a-f]{16}\b|vtm_verify_keys`)
+)
+
+func wantOnlyScratchWrites(t *testing.T, statements []string, schema string) {
+	for _, sql := range statements {
+		if forbidden.MatchString(sql) || writes.MatchString(sql) && !strings.Contains(sql, schema) && !temporary.MatchString(sql) {
+			t.Errorf("it sent %s", sql)
+		}
+	}
+}
+
+func TestFactsFollowTheServer(t *testing.T) {
+	t.Parallel()
+	db := oneNode(t)
+	for name, c := range map[string]struct {
+		rules []faults.Rule
+		want  string
+	}{
+		"account":                {nil, "superuser"},
+		"access_policy_readable": {nil, "yes"},
+		"hidden_from_sysmonitor": {[]faults.Rule{misread(`NOT is_monitorable`, `NOT is_monitorable`, "table_name = 'locks'")}, "locks"},
+		"nested_views_explained": {[]faults.Rule{misread(`FROM v_catalog.view_tables`, `$`, " AND FALSE")}, "no"},
+		"session_lock_timeout":   {[]faults.Rule{refuse(`LockTimeout`, "22023", 2001, "Not a session parameter")}, "no"},
+		"analyze_temporary":      {[]faults.Rule{refuse(`ANALYZE_STATISTICS`, "0A000", 2001, "Not on a temporary table")}, "no"},
+		"first_load_commits":     {[]faults.Rule{misread(`^INSERT INTO \S+_target`, `^.*`, "COMMIT")}, "yes"},
+		"uncommitted_containers": {[]faults.Rule{misread(`AUTOCOMMIT`, `OFF`, "ON")}, "yes"},
+		"explain_locks":          {[]faults.Rule{misread(`^EXPLAIN`, `^EXPLAIN`, "")}, "yes"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantAnswers(t, execute(t, through(t, db, c.rules...), name), map[string]string{name: c.want})
+		})
+	}
+}
