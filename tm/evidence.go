@@ -52,7 +52,7 @@ func readEvidence(ctx context.Context, conn *vertica.Conn, limits diagnose.Thres
 	}
 	cluster := e.Snapshot.Cluster
 	if !cluster.SeesAll {
-		warnings = append(warnings, "This account lacks the SYSMONITOR role, so it sees only the tables granted to it. Nothing here speaks for the rest of the database.")
+		warnings = append(warnings, "This account lacks the SYSMONITOR role, so it sees only the tables granted to it. The rest of the database was not checked.")
 	}
 	if missing := cluster.Missing(); len(missing) > 0 {
 		warnings = append(warnings, "Not every node is up ("+term.List(missing)+"). What only they hold is left out of these figures.")

@@ -20,7 +20,7 @@ import (
 	"github.com/vtm/vtm/vertica"
 )
 
-const about = `Shows, and cuts, the cost of Vertica's write-once storage.
+const about = `Shows what Vertica's write-once storage costs, and helps to reduce it.
 
 The database comes from VTM_DSN (vertica://user:password@host:5433/db), from --config.file, or from vsql's VSQL_* variables. A command that changes anything shows its plan and stops, unless it is given --execute.
 

@@ -66,14 +66,14 @@ func (k changeKind) on(cmd *kingpin.CmdClause) *change {
 
 	c.heading("Large changes, and running again")
 	cmd.Flag("slices", "Apply the change in this many transactions, and release the lock between them.").Default("1").IntVar(&c.opt.Slices)
-	c.text("run-id", "ID", "A name for this change. Run again under it, the command skips what is done.", &c.opt.RunID)
+	c.text("run-id", "ID", "A name for this change. With the same id, a second run skips what is already done.", &c.opt.RunID)
 	cmd.Flag("lock-timeout", "How long to wait for the table's lock.").Default(apply.DefaultLockTimeout.String()).DurationVar(&c.opt.LockTimeout)
 	cmd.Flag("lock-retries", "With --slices, how often to try a slice again after a lock timeout.").Default("3").IntVar(&c.opt.LockRetries)
 	cmd.Flag("max-pause", "With --slices, how long to wait for a down node or for mergeout before a slice.").Default("30m").DurationVar(&c.opt.MaxPause)
 	c.heading("Maintenance afterwards")
 	c.maintain.addThen(cmd)
 	c.heading("Other flags")
-	cmd.Flag("assume-no-policies", "Your word that no access policy masks or hides what this account reads of the table.").BoolVar(&c.opt.AssumeNoPolicies)
+	cmd.Flag("assume-no-policies", "Confirm that no access policy masks or hides any of the table from this account.").BoolVar(&c.opt.AssumeNoPolicies)
 	cmd.Flag("metrics-file", "Write the run's metrics here, for node_exporter's textfile collector.").PlaceHolder("PATH").StringVar(&c.metricsFile)
 	cmd.Flag("show-sql", "Print the plan's statements whole.").BoolVar(&c.showSQL)
 	return c

@@ -215,7 +215,7 @@ func (r changeResult) writeSlices(line func(string, ...any)) {
 	case r.Executed:
 		line("  Slices  %d of %d applied now, %d done already, under run id %s", s.Applied, s.Total, s.Skipped, r.RunID)
 	default:
-		line("  Slices  %d to apply, %d done already. The lock is released between them, at a price: each adds", s.Total-s.Skipped, s.Skipped)
+		line("  Slices  %d to apply, %d done already. The lock is released between them, but each adds", s.Total-s.Skipped, s.Skipped)
 		line("          its own containers and delete vectors, and the change is not atomic across slices.")
 	}
 }

@@ -1,4 +1,4 @@
-// Command vtm shows, and cuts, the cost of Vertica's write-once storage.
+// Command vtm shows what Vertica's write-once storage costs, and helps to reduce it.
 package main
 
 import (

@@ -21,7 +21,7 @@ func addMaintain(a *app) {
 		"vtm maintain --schema 'dw_*' --exclude '*_tmp' --max-rewrite 200GiB --until 05:00 --execute  # from cron",
 		"vtm maintain crm.customers --task purge --wait-for-ahm 10m --require-purged --execute  # after an erasure")
 	cmd.Arg("table", "Tables to maintain, written as in SQL. Without any, all.").StringsVar(&tables)
-	cmd.Flag("task", "auto does what the findings call for. moveout, mergeout or purge, or several with commas, force that kind.").
+	cmd.Flag("task", "auto does only what the findings need. moveout, mergeout or purge, or several with commas, do that work whatever the findings say.").
 		Default("auto").SetValue(&flags.tasks)
 	cmd.Flag("schema", "Only the schemas that match. * is any text, and ? one character. Repeatable.").
 		PlaceHolder("PATTERN").StringsVar(&flags.filter.Schemas)

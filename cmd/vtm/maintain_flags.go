@@ -31,7 +31,7 @@ func (f *maintainFlags) addThen(cmd *kingpin.CmdClause) {
 func (f *maintainFlags) addLimits(cmd *kingpin.CmdClause) {
 	cmd.Flag("wait-for-ahm", "Wait up to this long for the AHM to pass the deletes, if a planned rewrite needs that.").
 		PlaceHolder("DURATION").SetValue((*spanValue)(&f.options.WaitForAHM))
-	cmd.Flag("advance-ahm", "Call MAKE_AHM_NOW() if the AHM still holds those deletes. This ends the whole database's history, and needs a superuser.").
+	cmd.Flag("advance-ahm", "Call MAKE_AHM_NOW() if the AHM still holds those deletes. Afterwards no table can be queried at an earlier epoch. It needs a superuser.").
 		BoolVar(&f.options.AdvanceAHM)
 	cmd.Flag("max-rewrite", "Start no action that would take the bytes rewritten past this, such as 50GiB.").
 		PlaceHolder("SIZE").SetValue((*sizeValue)(&f.options.MaxRewrite))

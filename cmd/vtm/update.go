@@ -29,7 +29,7 @@ func defineUpdate(c *change) {
 
 // slicing defines the flags that say how an update or a delete is cut into slices.
 func (c *change) slicing(sliceBy *[]string) {
-	c.heading("What --slices cuts by")
+	c.heading("How --slices divides the rows")
 	c.columns("key", "The columns that identify a row. The default is the primary key, or else the only unique constraint.", &c.opt.Key)
-	c.columns("slice-by", "Columns whose values repeat, or the word partition. It is your word that nobody changes them during the run.", sliceBy)
+	c.columns("slice-by", "Slice by these columns, whose values may repeat, or by the word partition. Nobody may change them during the run.", sliceBy)
 }

@@ -237,7 +237,7 @@ func writersWarnings(read *writers.Report) []string {
 		warnings = append(warnings, "Not every node is up ("+term.List(missing)+"). The sessions that ran there, and the storage there, are left out.")
 	}
 	if !read.Matched {
-		warnings = append(warnings, "The history does not show which epoch belongs to which commit, so all storage is unattributed. A longer --since may settle it.")
+		warnings = append(warnings, "The history does not show which epoch belongs to which commit, so all storage is unattributed. A longer --since may help.")
 	}
 	return warnings
 }

@@ -32,9 +32,9 @@ func (m *meter) stop(ctx context.Context, conn *vertica.Conn, touched bool) (sto
 	between := storage.Between(m.before, after)
 	switch {
 	case !between.Comparable:
-		err = errors.New("a node came or went during the run")
+		err = errors.New("a node went down or came back during the run")
 	case touched && m.before.Table.Bytes+after.Table.Bytes == 0:
-		err = errors.New("the system tables show this account none of the table's storage; SYSMONITOR would")
+		err = errors.New("the system tables show this account none of the table's storage; grant it SYSMONITOR")
 	}
 	return between, err
 }

@@ -60,7 +60,7 @@ func Find(paths []string, stdin io.Reader) ([]File, error) {
 			return nil, err
 		}
 		if len(found) == 0 {
-			return nil, record.Refuse("--file: no file matches %q", path).Advise("names that start with a point or an underscore are passed over")
+			return nil, record.Refuse("--file: no file matches %q", path).Advise("names that start with a point or an underscore are skipped")
 		}
 		files = append(files, found...)
 	}

@@ -29,7 +29,7 @@ func (s *Stage) checkExternal(ctx context.Context, table vertica.Table, columns 
 	case vertica.HasName(s.src.LatestBy, epochColumn.Name) && !columns.Has(epochColumn.Name):
 		return refusal.Errorf("--latest-by: %s is an external table, whose rows have no epoch; order them by one of its columns", table)
 	case !losesNoRow.MatchString(quotedText.ReplaceAllString(definition, " ")):
-		return refusal.Errorf("--source-table: %s is an external table that skips bad rows in silence; "+
+		return refusal.Errorf("--source-table: %s is an external table that skips bad rows without an error; "+
 			"create it again with ENFORCELENGTH ABORT ON ERROR at the end of its COPY", table)
 	}
 	return nil

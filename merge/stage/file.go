@@ -101,7 +101,7 @@ func (s *Stage) confirmLoad(ctx context.Context) error {
 		}
 		for i, f := range some {
 			if got[i] != f.want {
-				return fmt.Errorf("the server's COPY read the file otherwise than it was sent: it staged %d of the file's %d %s", got[i], f.want, f.what)
+				return fmt.Errorf("the server's COPY did not read the file as it was sent: it staged %d of the file's %d %s", got[i], f.want, f.what)
 			}
 		}
 	}

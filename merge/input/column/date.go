@@ -115,7 +115,7 @@ func (c *Encoder) orderDate(m *moment, line int64) *record.Error {
 	case m.day > 12 || m.day == 0 || m.month == 0:
 		return nil // no date in either order
 	case c.order.choice == 0:
-		return record.Refuse("the day or the month could be first, and the first rows do not settle it").
+		return record.Refuse("the day or the month could be first, and the first rows do not show which").
 			Advise("pass --date-order dmy or --date-order mdy").OfFile()
 	}
 	c.order.used = true

@@ -41,7 +41,7 @@ func (c *Encoder) appendNumber(dst, v []byte, marked bool, line int64) ([]byte, 
 	case c.mark.choice != 0 || n.ambiguous == point && c.plainPoint:
 		c.mark.accept(mark, line)
 	default:
-		return dst, record.Refuse("the %s could mark decimals or thousands, and the first rows do not settle it", n.ambiguous).
+		return dst, record.Refuse("the %s could mark decimals or thousands, and the first rows do not show which", n.ambiguous).
 			Advise("pass --decimal-mark point or --decimal-mark comma").OfFile()
 	}
 	if c.typ.Kind == vertica.KindFloat {

@@ -174,7 +174,7 @@ func (r *Reader) findHeader(seps []byte) (candidate, error) {
 	return widest, record.Refuse("found no header: this row has %s, and the table has %s", record.List(widest.headings), r.names.TableList()).
 		At(widest.start.lines + 1).
 		Advise("if this row is the header, match its names with --map SOURCE=column, or name the separator with --delimiter. " +
-			"Otherwise name the fields with --columns, and pass over every line that is not data with --skip-rows")
+			"Otherwise name the fields with --columns, and skip every line that is not data with --skip-rows")
 }
 
 // bestSplit reads the next row in each way, and keeps the reading that names most columns or else has most fields.

@@ -47,7 +47,7 @@ func Open(in io.Reader, names *column.Names, opt Options) (*Reader, error) {
 	r := &Reader{scan: newScanner(in), opt: opt, names: names}
 	for range opt.SkipRows {
 		if err := r.scan.nextLine(); errors.Is(err, io.EOF) {
-			return nil, record.Refuse("the file has fewer lines than the %d that --skip-rows passes over", opt.SkipRows)
+			return nil, record.Refuse("the file has fewer lines than the %d that --skip-rows skips", opt.SkipRows)
 		} else if err != nil {
 			return nil, err
 		}
