@@ -12,6 +12,7 @@ func run(args []string) int {
 	a := newApp()
 	addServe(a)
 	addCheck(a)
+	addVerify(a)
 	addStatus(a)
 	addWriters(a)
 	addMaintain(a)
