@@ -32,19 +32,25 @@ FROM `+j.table()+` WHERE event_name = 'commit' AND run_id = `+vertica.QuoteLiter
 	return done, nil
 }
 
-// Runs returns the run ids that begin with a prefix and have a committed slice, and whether each is complete.
-func (j Journal) Runs(ctx context.Context, conn *vertica.Conn, prefix string) (map[string]bool, error) {
-	complete := map[string]bool{}
-	err := conn.Query(ctx, fmt.Sprintf(`SELECT /*+LABEL(vtm_journal_runs)*/ run_id, COUNT(outcome) > 0 FROM %s
+// Progress is how far the slices of a run id are committed.
+type Progress struct {
+	Slices   int // of the whole run
+	Complete bool
+}
+
+// Runs returns the run ids that begin with a prefix and have a committed slice.
+func (j Journal) Runs(ctx context.Context, conn *vertica.Conn, prefix string) (map[string]Progress, error) {
+	runs := map[string]Progress{}
+	err := conn.Query(ctx, fmt.Sprintf(`SELECT /*+LABEL(vtm_journal_runs)*/ run_id, MAX(slice_count), COUNT(outcome) > 0 FROM %s
 WHERE event_name = 'commit' AND LEFT(run_id, %d) = %s GROUP BY run_id`, j.table(), utf8.RuneCountInString(prefix), vertica.QuoteLiteral(prefix)), func(r *vertica.Row) error {
 		var id string
-		var done bool
-		err := r.Scan(&id, &done)
-		complete[id] = done
+		var p Progress
+		err := r.Scan(&id, &p.Slices, &p.Complete)
+		runs[id] = p
 		return err
 	})
 	if err != nil {
 		return nil, j.explain("read", err)
 	}
-	return complete, nil
+	return runs, nil
 }

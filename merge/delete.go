@@ -52,11 +52,11 @@ func runDelete(ctx context.Context, run *apply.Run, r Removal) error {
 		return err
 	}
 	p, err := readPolicies(ctx, run, run.Target.Table)
+	if err == nil {
+		err = p.refuseMisleading(run.Target.Columns.Named(expr.Names(where)))
+	}
 	if err != nil {
 		return err
-	}
-	if masked := p.masked(run.Target.Columns.Named(expr.Names(where))); len(masked) > 0 {
-		return refusal.Errorf("an access policy can mask %s of %s, so --where could miss rows that are to go; %s", masked, run.Target, policyAdvice)
 	}
 	rows, err := newSelection(ctx, run, where, r.SliceBy)
 	if err != nil {

@@ -181,6 +181,29 @@ func TestDropWithNoAnswerIsSettledFromTheTable(t *testing.T) {
 	}
 }
 
+// An UPDATE leaves no row older than the intent, just as a drop does.
+func TestDropThatNeverHappenedIsMade(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, months...).withJournal()
+	proxy := b.proxied()
+	for keys, rule := range map[string]faults.Rule{
+		"1..3": {Match: "DROP_PARTITIONS", Fault: faults.Refuse, Bytes: faults.ErrorMessage("ERROR", "42501", 4367, "Permission denied")},
+		"4..6": {Match: "DROP_PARTITIONS|v_monitor.sessions|'end'", Times: faults.Always, Fault: faults.DropRequest},
+	} {
+		b.opt.RunID = keys
+		proxy.Inject(rule)
+		if _, err := b.drop(keys); err == nil {
+			t.Fatal("the first attempt succeeded")
+		}
+		proxy.Heal()
+		b.exec("UPDATE $.t SET id = -id")
+		b.ok(b.drop(keys))
+	}
+	if n := b.count("SELECT COUNT(*) FROM $.t"); n != 60 {
+		t.Errorf("%d rows are left", n)
+	}
+}
+
 func TestDeletePlanOffersTheCheaperWay(t *testing.T) {
 	t.Parallel()
 	b := simBench(t, sim.Options{}, "CREATE TABLE $.t (id INT, month INT NOT NULL, note VARCHAR(9)) ORDER BY id PARTITION BY month",

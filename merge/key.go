@@ -1,9 +1,12 @@
 package merge
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
+	"github.com/vtm/vtm/merge/apply"
+	"github.com/vtm/vtm/merge/expr"
 	"github.com/vtm/vtm/merge/refusal"
 	"github.com/vtm/vtm/vertica"
 )
@@ -57,12 +60,33 @@ func aliased(values, names []string) string {
 	return strings.Join(cells, ", ")
 }
 
-// doubles refuses a change that would leave two rows with one value of a declared key.
-func doubles(t *vertica.Definition, key vertica.Columns, sliced bool, examples string) error {
-	advice := ""
-	if sliced {
-		advice = " If one row gives up a value that another takes, leave out --slices."
+// refuseDoubled runs a query for the values of a declared key that a change would leave in two rows. An empty query
+// stands for none.
+func refuseDoubled(ctx context.Context, conn *vertica.Conn, t *vertica.Definition, key vertica.Columns, s apply.Slice, query string) error {
+	if query == "" {
+		return nil
 	}
-	return refusal.Errorf("%s declares (%s) a key, which Vertica need not enforce, and this would leave two rows with one value of it. For example: %s.%s",
-		t, key, examples, advice)
+	examples, err := expr.Examples(ctx, conn, key, query)
+	if err != nil || examples == "" {
+		return refusal.Blame(fmt.Sprintf("checking the key (%s)", key), err)
+	}
+	if examples = "For example: " + examples + "."; s.Of > 1 {
+		examples += " If one row gives up a value that another takes, leave out --slices."
+	}
+	return doubles(t, key, examples)
+}
+
+// checkDrawn is the step that checks a key after the write, where its values are drawn only then. A row has no epoch
+// until it is committed.
+func checkDrawn(t *vertica.Definition, key vertica.Columns) apply.Step {
+	return apply.Step{
+		What: fmt.Sprintf("checking the key (%s)", key),
+		SQL: fmt.Sprintf("SELECT /*+LABEL(vtm_other_key)*/ COUNT(*) FROM (SELECT %s FROM %s WHERE %s IS NOT NULL\nGROUP BY %[1]s HAVING COUNT(*) > 1 AND COUNT(epoch) < COUNT(*)) doubled",
+			key.List(""), t.SQL(), strings.Join(key.Of(""), " IS NOT NULL AND ")),
+		Otherwise: doubles(t, key, "If a sequence fills it, restart that above the greatest stored value."),
+	}
+}
+
+func doubles(t *vertica.Definition, key vertica.Columns, detail string) error {
+	return refusal.Errorf("%s declares (%s) a key, which Vertica need not enforce, and this would leave two rows with one value of it. %s", t, key, detail)
 }

@@ -19,8 +19,8 @@ func (u *upsert) otherKeys() []vertica.Columns {
 
 func (u *upsert) otherKeyColumns() vertica.Columns { return slices.Concat(u.otherKeys()...) }
 
-// inNewRows returns a key's values in a new row. It is nil if they cannot equal another row's, as one of them is NULL
-// or is drawn afresh for each row.
+// inNewRows returns a key's values in a new row. It is nil if they cannot equal another row's, as one of them is NULL,
+// an IDENTITY or a new UUID.
 func (u *upsert) inNewRows(key vertica.Columns) (values []string) {
 	for _, c := range key {
 		switch {
@@ -41,10 +41,12 @@ func (u *upsert) doubled(key vertica.Columns, s apply.Slice, inserts, updates bo
 	names, holder := numbered("vtm_value_", len(key)), numbered("vtm_key_", len(u.rows.Key))
 	list, named := strings.Join(names, ", "), append(slices.Clone(names), "vtm_in")
 	var parts []string
+	leaving := "'" + apply.Deleted + "'"
 	if updates && overlap(key, u.roles.replaced) {
+		leaving += ", '" + apply.Changed + "'"
 		parts = append(parts, fmt.Sprintf("SELECT %s FROM %s WHERE %s = '%s'", aliased(append(key.Of(""), u.sliceOf()), named), u.delta, u.verdict().SQL(), apply.Changed))
 	}
-	if values := u.inNewRows(key); inserts && values != nil {
+	if values := u.inNewRows(key); inserts && values != nil && !slices.ContainsFunc(values, expr.Volatile) {
 		parts = append(parts, "SELECT "+aliased(append(values, u.sliceOf()), named)+" FROM "+u.newRows(s, vertica.QuoteName(u.target.Name)))
 	}
 	if len(parts) == 0 {
@@ -52,7 +54,7 @@ func (u *upsert) doubled(key vertica.Columns, s apply.Slice, inserts, updates bo
 	}
 	written := "(" + strings.Join(parts, "\nUNION ALL ") + ") w"
 
-	// A stored row is in the way unless it has been written or deleted by the time that the slice commits.
+	// A stored row is in the way unless it has been deleted, or is among the written rows, by the time that the slice commits.
 	gone := func(condition string) string {
 		return fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s d WHERE %s AND %s)", u.delta, equal(u.rows.Key.Of("d."), "held.", holder), condition)
 	}
@@ -60,7 +62,7 @@ func (u *upsert) doubled(key vertica.Columns, s apply.Slice, inserts, updates bo
 	if u.rows.Slice.Name != "" {
 		sameSlice = " AND d." + u.rows.Slice.SQL() + " = held.vtm_in"
 	}
-	stays := []string{gone(fmt.Sprintf("d.%s IN ('%s', '%s')%s", u.verdict().SQL(), apply.Changed, apply.Deleted, sameSlice))}
+	stays := []string{gone(fmt.Sprintf("d.%s IN (%s)%s", u.verdict().SQL(), leaving, sameSlice))}
 	if u.snapshot != nil {
 		stays = append(stays, gone(fmt.Sprintf("d.%s = '%s'", u.verdict().SQL(), apply.Missing)))
 	}

@@ -40,6 +40,12 @@ func (r keyRange) holds(key string) string {
 	return key + " BETWEEN " + r.constant(0) + " AND " + r.constant(1)
 }
 
+// storedKeys is a FROM item with a row for each key, k, of each of the table's containers.
+func (r keyRange) storedKeys() string {
+	return fmt.Sprintf(`(SELECT node_name, projection_id, ros_id, partition_key, partition_key::!%s AS k FROM v_monitor.partitions
+  WHERE projection_id IN (SELECT projection_id FROM v_catalog.projections WHERE anchor_table_id = %d)) keyed`, r.keyType.SQL, r.table.ID)
+}
+
 // dropPartitions is `vtm delete --partitions`.
 func dropPartitions(ctx context.Context, run *apply.Run, text string) error {
 	r, err := readRange(ctx, run, text)
@@ -47,7 +53,9 @@ func dropPartitions(ctx context.Context, run *apply.Run, text string) error {
 		return err
 	}
 	conn := run.Session.Conn
-	drop := apply.Drop{Fingerprint: run.Fingerprint("partitions", r.keys[:]), Condition: r.holds("(" + r.expression + ")")}
+	drop := apply.Drop{Fingerprint: run.Fingerprint("partitions", r.keys[:]), Condition: r.holds("(" + r.expression + ")"),
+		FirstStored: fmt.Sprintf(`SELECT /*+LABEL(vtm_partitions)*/ MIN(c.start_epoch) FROM v_monitor.storage_containers c
+JOIN %s ON c.node_name = keyed.node_name AND c.projection_id = keyed.projection_id AND c.storage_oid = keyed.ros_id::INT WHERE %s`, r.storedKeys(), r.holds("k"))}
 	if begun, _ := run.Begun(); begun > 0 {
 		return run.ApplyDrop(ctx, drop)
 	}
@@ -113,8 +121,7 @@ func readRange(ctx context.Context, run *apply.Run, text string) (r keyRange, er
 func (r keyRange) refuseSplit(ctx context.Context, conn *vertica.Conn) (stored []string, err error) {
 	containers := fmt.Sprintf(`(SELECT DISTINCT partition_key, MIN(k) OVER (PARTITION BY node_name, projection_id, ros_id) AS low,
   MAX(k) OVER (PARTITION BY node_name, projection_id, ros_id) AS high, k
-FROM (SELECT node_name, projection_id, ros_id, partition_key, partition_key::!%s AS k FROM v_monitor.partitions
-  WHERE projection_id IN (SELECT projection_id FROM v_catalog.projections WHERE anchor_table_id = %d)) keyed) containers`, r.keyType.SQL, r.table.ID)
+FROM %s) containers`, r.storedKeys())
 	// The keys come in order, each with the least and the greatest of a container that holds it.
 	type key struct {
 		text, low, high string

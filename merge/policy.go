@@ -36,13 +36,14 @@ func (p policies) masked(columns vertica.Columns) vertica.Columns {
 	})
 }
 
-// refuseHiddenKeys refuses a merge that could take a stored row for a new one, or an older for a newer.
-func (p policies) refuseHiddenKeys(deciding vertica.Columns) error {
+// refuseMisleading refuses a change that could miss stored rows, or decide by masks. A merge would insert a hidden
+// key a second time, and an erasure would leave a hidden row.
+func (p policies) refuseMisleading(deciding vertica.Columns) error {
 	if slices.Contains(p.visible, vertica.Policy{Trusted: true}) {
-		return refusal.Errorf("an access policy can hide rows of %s, and their keys would be inserted a second time; %s", p.table, policyAdvice)
+		return refusal.Errorf("an access policy can hide rows of %s, which the change would then miss; %s", p.table, policyAdvice)
 	}
 	if masked := p.masked(deciding); len(masked) > 0 {
-		return refusal.Errorf("an access policy can mask %s of %s, by which the merge matches or orders rows; %s", masked, p.table, policyAdvice)
+		return refusal.Errorf("an access policy can mask %s of %s, and the change would then decide by the masks; %s", masked, p.table, policyAdvice)
 	}
 	return nil
 }

@@ -190,7 +190,8 @@ func (sel *selection) touched(s apply.Slice, j judgement, verdict string) string
 	return "SELECT " + aliased(cells, touchedNames) + " FROM " + sel.target.SQL() + expr.Where(sel.where, sel.cut.pick(s))
 }
 
-// newSelection refuses slices that could reach a row twice or not at all.
+// newSelection refuses slices that could reach a row twice or not at all. A run that has begun can only go on as it
+// began, as a new one would repeat its slices.
 func newSelection(ctx context.Context, run *apply.Run, where string, sliceBy []string) (*selection, error) {
 	sel := &selection{target: run.Target, where: where, hasWOS: run.Session.HasWOS}
 	var err error
@@ -198,7 +199,7 @@ func newSelection(ctx context.Context, run *apply.Run, where string, sliceBy []s
 		return nil, err
 	}
 	run.Receipt.Key = sel.cut.names
-	if begun, _ := run.Begun(); !run.Sliced() || begun == run.Options.Slices {
+	if begun, _ := run.Begun(); !run.Sliced() || begun > 0 {
 		return sel, nil
 	}
 	reads, err := run.Session.Conn.MayRead(ctx, where, run.Target.Table)

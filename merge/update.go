@@ -86,11 +86,11 @@ func (u *update) bind(ctx context.Context, run *apply.Run) (err error) {
 		return err
 	}
 	p, err := readPolicies(ctx, run, t.Table)
+	if err == nil {
+		err = p.refuseMisleading(t.Columns.Named(slices.Concat(u.all().reads(), expr.Names(u.rows.where))))
+	}
 	if err != nil {
 		return err
-	}
-	if masked := p.masked(t.Columns.Named(u.all().reads())); len(masked) > 0 {
-		return refusal.Errorf("an access policy can mask %s of %s, so the new values could be computed from masks; %s", masked, t, policyAdvice)
 	}
 	for _, as := range []assignments{u.set, u.stamps} {
 		if err := as.learnTypes(ctx, run.Session, t.SQL()); err != nil {
@@ -109,8 +109,6 @@ func (u *update) refuseColumns(sliced bool) error {
 		case sliced && u.rows.cut.columns.Has(a.name):
 			return refusal.Errorf("%s changes %s, on which the rows are sliced, so a row could move to a later slice and be updated twice; "+
 				"slice on other columns with --slice-by", a.flag, a.column)
-		case expr.Volatile(a.expression) && !expr.Unique(a.expression) && slices.Concat(t.Keys()...).Has(a.name):
-			return refusal.Errorf("the value for column %s differs each time it is computed, so it cannot be checked against the key that the column is part of", a.column)
 		}
 	}
 	return u.stamps.refuseStampedKeys(t.Keys()...)
@@ -140,33 +138,31 @@ func (u *update) Decide(ctx context.Context, conn *vertica.Conn, s apply.Slice) 
 		return d, err
 	}
 	for _, key := range u.rows.target.Keys() {
-		query := u.doubled(key, s, d.Bounds)
-		if written == 0 || query == "" {
-			continue
-		}
-		switch examples, err := expr.Examples(ctx, conn, key, query); {
-		case err != nil:
-			return d, refusal.Blame(fmt.Sprintf("checking the key (%s)", key), err)
-		case examples != "":
-			return d, doubles(u.rows.target, key, s.Of > 1, examples)
+		if values := u.newValues(key); written > 0 && values != nil && !slices.ContainsFunc(values, expr.Volatile) {
+			if err := refuseDoubled(ctx, conn, u.rows.target, key, s, u.doubled(key, values, s, d.Bounds)); err != nil {
+				return d, err
+			}
 		}
 	}
 	d.Touched = u.rows.touched(s, u.judgement, apply.Changed)
 	return d, nil
 }
 
-// doubled returns a query for the values of a key that two rows would have, at the end or between two slices. It is
-// empty if the update cannot cause that.
-func (u *update) doubled(key vertica.Columns, s apply.Slice, bounds expr.Bounds) string {
-	values := key.Each(func(c vertica.Column) string {
+// newValues returns a key's values in an updated row. It is nil if the update cannot double the key.
+func (u *update) newValues(key vertica.Columns) []string {
+	if !overlap(key, u.set.columns()) || slices.ContainsFunc(u.set, func(a assignment) bool { return key.Has(a.name) && expr.Unique(a.expression) }) {
+		return nil
+	}
+	return key.Each(func(c vertica.Column) string {
 		if value, set := u.set.valueOf(c); set {
 			return value
 		}
 		return c.SQL()
 	})
-	if !overlap(key, u.set.columns()) || slices.ContainsFunc(values, expr.Unique) {
-		return ""
-	}
+}
+
+// doubled returns a query for the values of a key that two rows would have, at the end or between two slices.
+func (u *update) doubled(key vertica.Columns, values []string, s apply.Slice, bounds expr.Bounds) string {
 	names, table := numbered("vtm_value_", len(key)), u.rows.target.SQL()
 	written, slice := table+u.rows.written(s, bounds, u.judgement), apply.ByHash(u.rows.cut.values, s.Of)
 	// Each row holds its value. One that is written gives that up, and takes another.
@@ -188,6 +184,12 @@ func (u *update) Steps(s apply.Slice, d apply.Decision) []apply.Step {
 	for _, a := range u.all() {
 		set = append(set, a.column.SQL()+" = "+a.value())
 	}
-	return []apply.Step{{What: "updating", Want: n, SQL: fmt.Sprintf("UPDATE %s %s SET %s%s", expr.Hint("vtm_update", u.rows.hasWOS && s.Large(n)),
+	steps := []apply.Step{{What: "updating", Want: n, SQL: fmt.Sprintf("UPDATE %s %s SET %s%s", expr.Hint("vtm_update", u.rows.hasWOS && s.Large(n)),
 		u.rows.target.SQL(), strings.Join(set, ", "), u.rows.written(s, d.Bounds, u.judgement))}}
+	for _, key := range u.rows.target.Keys() {
+		if slices.ContainsFunc(u.newValues(key), expr.Volatile) {
+			steps = append(steps, checkDrawn(u.rows.target, key))
+		}
+	}
+	return steps
 }

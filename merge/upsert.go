@@ -175,15 +175,8 @@ func (u *upsert) checkWritten(ctx context.Context, conn *vertica.Conn, s apply.S
 		}
 	}
 	for _, key := range u.otherKeys() {
-		query := u.doubled(key, s, inserted > 0, updated > 0)
-		if query == "" {
-			continue
-		}
-		switch examples, err := expr.Examples(ctx, conn, key, query); {
-		case err != nil:
-			return fmt.Errorf("checking the key (%s): %w", key, err)
-		case examples != "":
-			return doubles(u.target, key, s.Of > 1, examples)
+		if err := refuseDoubled(ctx, conn, u.target, key, s, u.doubled(key, s, inserted > 0, updated > 0)); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -206,6 +199,11 @@ func (u *upsert) Steps(s apply.Slice, d apply.Decision) []apply.Step {
 	}
 	if n := d.Rows.Inserted; n > 0 {
 		steps = append(steps, apply.Step{What: "inserting the new rows", SQL: u.insert(s, direct(n)), Want: n})
+		for _, key := range u.otherKeys() {
+			if slices.ContainsFunc(u.inNewRows(key), expr.Volatile) {
+				steps = append(steps, checkDrawn(u.target, key))
+			}
+		}
 	}
 	if n := d.Drained; n > 0 {
 		steps = append(steps, u.rows.DrainSteps(*u.drain, s, n, direct(n))...)

@@ -137,9 +137,13 @@ func (u *upsert) applyPolicies(ctx context.Context, run *apply.Run) ([]check.Obs
 			return nil, err
 		}
 	}
+	deciding := slices.Concat(u.rows.Key, u.rows.Guard, u.otherKeyColumns())
+	if u.snapshot != nil {
+		deciding = append(deciding, u.target.Columns.Named(expr.Names(u.snapshot.scope))...)
+	}
 	p, err := readPolicies(ctx, run, u.target.Table)
 	if err == nil {
-		err = p.refuseHiddenKeys(slices.Concat(u.rows.Key, u.rows.Guard, u.otherKeyColumns()))
+		err = p.refuseMisleading(deciding)
 	}
 	if err != nil {
 		return nil, err

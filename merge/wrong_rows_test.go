@@ -195,6 +195,20 @@ func TestNoDeclaredKeyIsLeftDoubled(t *testing.T) {
 	b.exec("CREATE TABLE $.fixed (k INT, p INT DEFAULT 7 PRIMARY KEY)")
 	b.opt.Table, b.opt.Key = b.sql("$.fixed"), []string{"k"}
 	b.ends(journal.Refused, `p="7"`)(b.try(file("k", "1", "2")))
+
+	// A changed row keeps the values that the merge does not replace.
+	b.opt.Table, b.opt.Key = b.sql("$.t"), []string{"id", "v"}
+	b.ends(journal.Refused, `id="2"`)(b.try(file("id,v,email", "2,0,c", "2,1,d")))
+}
+
+func TestSequenceThatLagsDoublesNoKey(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "CREATE SEQUENCE $.seq NO CACHE", "CREATE TABLE $.t (id INT DEFAULT NEXTVAL('$.seq') PRIMARY KEY, k INT)", insert("t", "1, 1"))
+	b.opt.Key = []string{"k"}
+	b.ends(journal.Refused, "restart that")(b.try(file("k", "2")))
+	b.merge(file("k", "2"), rows{Read: 1, Inserted: 1})
+	b.ends(journal.Refused, "two rows with one value")(b.tryUpdate("", b.sql("id = NEXTVAL('$.seq') // 100")))
+	b.holds("t", "1|1", "2|2")
 }
 
 func TestMasksAreNeverStored(t *testing.T) {
@@ -227,11 +241,13 @@ func TestMasksAreNeverStored(t *testing.T) {
 	admin.exec("ALTER TABLE $.t OWNER TO etl", "ALTER TABLE $.stage OWNER TO etl")
 	planOf(etl)
 	etl.ends(journal.Refused, "mask", "--drain")(etl.try(drainBy()))
-	etl.ends(journal.Refused, "computed from masks")(etl.tryUpdate("", "ssn = UPPER(ssn)"))
-	etl.ends(journal.Refused, "could miss rows")(etl.tryDelete("ssn = 'secret'"))
+	etl.ends(journal.Refused, "decide by the masks")(etl.tryUpdate("", "ssn = UPPER(ssn)"))
+	etl.ends(journal.Refused, "decide by the masks")(etl.tryDelete("ssn = 'secret'"))
+	etl.ends(journal.Refused, "decide by the masks")(etl.try(Source{Query: "SELECT 1 AS id", DeleteMissing: true, Scope: "ssn = '***'"}))
 	etl.merge(file("id,ssn", "1,***"), rows{Read: 1, Updated: 1})
 	admin.exec("CREATE ACCESS POLICY ON $.t FOR ROWS WHERE ENABLED_ROLE('dbadmin') OR id > 1 GRANT TRUSTED ENABLE")
 	etl.ends(journal.Refused, "can hide rows")(etl.try(file("id,v", "1,0")))
+	etl.ends(journal.Refused, "can hide rows")(etl.tryDelete("id = 1"))
 	admin.holds("t", fmt.Sprint("1|***|", n))
 }
 

@@ -3,23 +3,15 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/merge"
 	"github.com/vtm/vtm/merge/apply"
-	"github.com/vtm/vtm/merge/expr"
 	"github.com/vtm/vtm/vertica"
 )
-
-// A job's run id is the run's, a slash, and so many digits of a digest.
-const jobDigits = 16
 
 // night is one run of a job file.
 type night struct {
@@ -30,8 +22,6 @@ type night struct {
 	idGiven  bool
 
 	jobs []*job
-	// writes and reads hold the ids of each job's tables, as far as its flags name them.
-	writes, reads map[*job][]int64
 }
 
 func addRun(a *app) {
@@ -52,10 +42,18 @@ func (n *night) run(ctx context.Context, a *app) (err error) {
 	case n.idGiven && n.id == "" || len(n.id) > most:
 		return refusef("--run-id must have from 1 to %d bytes", most)
 	}
-	if n.jobs, err = readJobs(n.path); err != nil {
+	file, err := readJobFile(n.path)
+	if err != nil {
 		return withCode(exitRefused, err)
 	}
-	if err := n.prepare(ctx, a); err != nil {
+	if n.jobs, err = file.parse(); err != nil {
+		err = refusef("%s: %w", n.path, err)
+	} else {
+		err = n.prepare(ctx, a)
+	}
+	if err != nil && n.execute {
+		return errors.Join(err, file.recordRefusal())
+	} else if err != nil {
 		return err
 	}
 	report := runReport{RunID: n.id, Executed: n.execute}
@@ -79,85 +77,24 @@ func (n *night) prepare(ctx context.Context, a *app) error {
 		return err
 	}
 	defer conn.Close()
-	n.writes, n.reads = map[*job][]int64{}, map[*job][]int64{}
-	targets := map[*job]vertica.Table{}
 	for _, j := range n.jobs {
 		for i, name := range append([]string{j.change.opt.Table}, j.given["source-table"]...) {
 			table, err := conn.ResolveTable(ctx, name)
-			switch drains := j.change.cmd.GetFlag("drain"); {
+			switch {
 			case conn.Broken() || vertica.IsServerError(err):
 				return err
 			case err != nil:
 			case i == 0:
-				targets[j], n.writes[j] = table, []int64{table.ID}
-			case drains.Model().String() == "true":
-				n.writes[j] = append(n.writes[j], table.ID)
+				j.target, j.writes = table, []int64{table.ID}
+			case j.given["drain"] != nil:
+				j.writes = append(j.writes, table.ID)
 			default:
-				n.reads[j] = []int64{table.ID}
+				j.reads = []int64{table.ID}
 			}
 		}
 		j.change.opt.Execute = n.execute
 	}
-	return n.assignIDs(ctx, conn, targets)
-}
-
-// assignIDs names each job by what it does, and not by its place, so that jobs may be added or moved between attempts.
-func (n *night) assignIDs(ctx context.Context, conn *vertica.Conn, targets map[*job]vertica.Table) error {
-	log, err := journal.Journal{}.Open(ctx, conn)
-	switch {
-	case errors.Is(err, journal.ErrMissing) && n.idGiven:
-		return refusef("--run-id needs the journal to record what is done, and %w; `vtm init --execute` creates it and prints its grants", err)
-	case errors.Is(err, journal.ErrUnusable):
-		return withCode(exitRefused, err)
-	case errors.Is(err, journal.ErrMissing), err == nil && !n.execute && !n.idGiven:
-		return nil
-	case err != nil:
-		return err
-	}
-	n.id = cmp.Or(n.id, journal.NewID())
-	complete, err := log.Runs(ctx, conn, n.id+"/")
-	if err != nil {
-		return err
-	}
-	seen := map[string]int{}
-	for _, j := range n.jobs {
-		c, what := j.change, j.identity(targets[j])
-		seen[what]++
-		c.opt.RunID = fmt.Sprintf("%s/%.*x", n.id, jobDigits/2, sha256.Sum256(fmt.Appendf(nil, "%s %d", what, seen[what])))
-		if complete[c.opt.RunID] && c.name == "merge" && !slices.ContainsFunc(j.paths["file"], exists) {
-			c.make = doneBefore(targets[j])
-		}
-		delete(complete, c.opt.RunID)
-	}
-	for id, done := range complete {
-		if !done && len(id) == len(n.id)+1+jobDigits {
-			return refusef("the job with run id %q stopped part way, and the file no longer has it as it was; put it back, so that it can be finished", id)
-		}
-	}
-	return nil
-}
-
-// identity is the table, and the rows that the job is about.
-func (j *job) identity(target vertica.Table) string {
-	parts := []string{j.change.name, strings.ToLower(target.String()), fmt.Sprintf("%q", j.given["file"])}
-	for _, flag := range []string{"source-table", "source-query", "scope", "set", "where", "partitions"} {
-		parts = append(parts, fmt.Sprintf("%q", expr.Canonical(strings.Join(j.given[flag], "\n,"))))
-	}
-	return strings.Join(parts, " ")
-}
-
-// doneBefore stands in for a finished merge whose files have been moved away, or whose source table may have moved
-// on. Files that are still there are read, so that new rows under an old run id are refused, and not passed over.
-func doneBefore(target vertica.Table) func(context.Context, *app, vertica.Config, merge.Options) (*merge.Receipt, error) {
-	return func(_ context.Context, _ *app, _ vertica.Config, opt merge.Options) (*merge.Receipt, error) {
-		return apply.Repeated("merge", target, opt), nil
-	}
-}
-
-func exists(pattern string) bool {
-	matches, _ := filepath.Glob(pattern)
-	_, err := os.Stat(pattern)
-	return len(matches) > 0 || err == nil
+	return n.assignIDs(ctx, conn)
 }
 
 // schedule starts each job as soon as there is room, and all earlier jobs that it must wait for have ended.
@@ -167,7 +104,7 @@ func (n *night) schedule(ctx context.Context, a *app) []*jobReport {
 	for len(waiting) > 0 || running > 0 {
 		next := slices.IndexFunc(waiting, func(j *job) bool {
 			earlier := n.jobs[:slices.Index(n.jobs, j)]
-			return !slices.ContainsFunc(earlier, func(e *job) bool { return reports[e] == nil && n.mustFollow(j, e) })
+			return !slices.ContainsFunc(earlier, func(e *job) bool { return reports[e] == nil && j.mustFollow(e) })
 		})
 		if next < 0 || running == n.parallel {
 			report := <-ended
@@ -193,11 +130,11 @@ func (n *night) schedule(ctx context.Context, a *app) []*jobReport {
 	return inOrder
 }
 
-func (n *night) mustFollow(j, earlier *job) bool {
+func (j *job) mustFollow(earlier *job) bool {
 	share := func(a, b []int64) bool {
 		return slices.ContainsFunc(a, func(id int64) bool { return slices.Contains(b, id) })
 	}
-	return slices.Contains(j.after, earlier) || share(n.writes[earlier], slices.Concat(n.writes[j], n.reads[j])) || share(n.reads[earlier], n.writes[j])
+	return slices.Contains(j.after, earlier) || share(earlier.writes, slices.Concat(j.writes, j.reads)) || share(earlier.reads, j.writes)
 }
 
 func (j *job) run(ctx context.Context, a *app) *jobReport {
@@ -217,5 +154,8 @@ func (j *job) run(ctx context.Context, a *app) *jobReport {
 }
 
 func (j *job) notRun(why error) *jobReport {
+	if c := j.change; c.metricsFile != "" && c.opt.Execute {
+		why = errors.Join(why, writeRunMetrics(c.metricsFile, &merge.Receipt{Command: c.name, Table: c.opt.Table, Target: j.target, Outcome: journal.Failed}))
+	}
 	return &jobReport{job: j, err: why, Name: j.name, Outcome: notRun, Error: why.Error(), ExitCode: exitFailed}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,9 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/vtm/vtm/internal/yamlfile"
+	"github.com/vtm/vtm/journal"
+	"github.com/vtm/vtm/merge"
+	"github.com/vtm/vtm/vertica"
 )
 
 // job is an entry of a job file: a change, whose flags are the entry's keys.
@@ -20,6 +24,10 @@ type job struct {
 	after  []*job
 	// given holds the values of each flag, as they were written, and paths those that name files, from the working directory.
 	given, paths map[string][]string
+
+	// target is zero if it was not found. writes and reads are the ids of the tables that the job's flags name.
+	target        vertica.Table
+	writes, reads []int64
 }
 
 // entry is a key of a YAML mapping, and its value.
@@ -32,24 +40,50 @@ func (e entry) errorf(format string, args ...any) error {
 // wholeRunFlags are a change's flags that `vtm run` has itself, or has no use for.
 var wholeRunFlags = []string{"execute", "run-id", "show-sql"}
 
-// readJobs reads a job file, and checks all that it can without a server.
-func readJobs(path string) ([]*job, error) {
-	var file struct {
-		Defaults yaml.Node   `yaml:"defaults"`
-		Jobs     []yaml.Node `yaml:"jobs"`
-	}
-	if err := yamlfile.Read(path, &file); err != nil {
-		return nil, err
-	}
-	jobs, err := parseJobs(&file.Defaults, file.Jobs, filepath.Dir(path))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return jobs, nil
+// jobFile is a job file whose YAML is well formed.
+type jobFile struct {
+	Defaults yaml.Node   `yaml:"defaults"`
+	Jobs     []yaml.Node `yaml:"jobs"`
+
+	dir string
 }
 
-func parseJobs(defaultsNode *yaml.Node, nodes []yaml.Node, dir string) (jobs []*job, err error) {
-	defaults, err := entriesOf(defaultsNode)
+func readJobFile(path string) (*jobFile, error) {
+	file := &jobFile{dir: filepath.Dir(path)}
+	return file, yamlfile.Read(path, file)
+}
+
+// recordRefusal keeps a run that starts no job from leaving an earlier night's success in the jobs' metrics files.
+func (f *jobFile) recordRefusal() (err error) {
+	defaults, _ := entriesOf(&f.Defaults)
+	for i := range f.Jobs {
+		own, _ := entriesOf(&f.Jobs[i])
+		var path string
+		receipt := &merge.Receipt{Outcome: journal.Refused}
+		for _, e := range over(own, defaults) {
+			if e.key.Value == "metrics-file" {
+				path = e.value.Value
+			} else if slices.ContainsFunc(changeKinds, func(k changeKind) bool { return k.name == e.key.Value }) {
+				receipt.Table = e.value.Value
+			}
+		}
+		if path != "" {
+			err = errors.Join(err, writeRunMetrics(within(f.dir, path), receipt))
+		}
+	}
+	return err
+}
+
+func within(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// parse checks all that it can without a server.
+func (f *jobFile) parse() (jobs []*job, err error) {
+	defaults, err := entriesOf(&f.Defaults)
 	if err != nil {
 		return nil, err
 	}
@@ -62,11 +96,11 @@ func parseJobs(defaultsNode *yaml.Node, nodes []yaml.Node, dir string) (jobs []*
 			return nil, err
 		}
 	}
-	if len(nodes) == 0 {
-		return nil, fmt.Errorf("the file has no jobs; list them under the key jobs")
+	if len(f.Jobs) == 0 {
+		return nil, errors.New("the file has no jobs; list them under the key jobs")
 	}
-	for i := range nodes {
-		j, err := parseJob(&nodes[i], defaults, jobs, dir)
+	for i := range f.Jobs {
+		j, err := parseJob(&f.Jobs[i], defaults, jobs, f.dir)
 		if err != nil {
 			return nil, err
 		}
@@ -199,10 +233,17 @@ func (j *job) arguments(e entry, dir string) (args []string, err error) {
 		if e.value.Tag == "!!null" || e.value.Decode(&on) != nil {
 			return nil, e.errorf("%s takes true or false", flag.Name)
 		}
-		return map[bool][]string{true: {"--" + flag.Name}}[on], nil
+		if on {
+			j.given[flag.Name] = []string{"--" + flag.Name}
+		}
+		return j.given[flag.Name], nil
 	}
 	repeatable, _ := flag.Value.(interface{ IsCumulative() bool })
 	values, err := e.texts(flag.Name == "then" || repeatable != nil && repeatable.IsCumulative())
+	if holdsSQL(flag) && slices.ContainsFunc(append([]*yaml.Node{e.value}, e.value.Content...), mayLoseLines) {
+		return nil, e.errorf("%s has a comment that starts with --. YAML joins lines, so the comment would hide all that follows it; "+
+			"write /* ... */, or start the value with | to keep its lines", flag.Name)
+	}
 	if j.given[flag.Name] = values; flag.Name == "then" && len(values) > 0 {
 		values = []string{strings.Join(values, ",")}
 	}
@@ -211,14 +252,23 @@ func (j *job) arguments(e entry, dir string) (args []string, err error) {
 			if value == "-" {
 				return nil, e.errorf("a job cannot read stdin")
 			}
-			if !filepath.IsAbs(value) {
-				value = filepath.Join(dir, value)
-			}
+			value = within(dir, value)
 			j.paths[flag.Name] = append(j.paths[flag.Name], value)
 		}
 		args = append(args, "--"+flag.Name+"="+value)
 	}
 	return args, err
+}
+
+func holdsSQL(flag *kingpin.FlagModel) bool {
+	return slices.Contains([]string{"SQL", "CONDITION", "ASSIGNMENT"}, flag.PlaceHolder)
+}
+
+// mayLoseLines reports whether SQL has a comment to the end of a line, in a style of YAML that does not keep line ends.
+func mayLoseLines(node *yaml.Node) bool {
+	node = followed(node)
+	tokens, _ := vertica.Tokens(node.Value) // text that is not closed is refused later
+	return node.Style != yaml.LiteralStyle && slices.ContainsFunc(tokens, func(t vertica.Token) bool { return t.Kind == vertica.Space && strings.HasPrefix(t.Text, "--") })
 }
 
 // texts returns the value, or those of a list, as they were typed.

@@ -54,8 +54,8 @@ type Step struct {
 	Want      int64
 	// Lock is a further table to lock first.
 	Lock *vertica.Table
-	// Overtaken says that another count means that the source has changed, and Plan.Restage should read it again.
-	Overtaken bool
+	// Otherwise is what another count means, if that is not a fault of the server's.
+	Otherwise error
 }
 
 // Plan is a change that is ready to run.

@@ -19,6 +19,8 @@ type Drop struct {
 	Fingerprint string
 	Call        string // empty if there is nothing to drop
 	Condition   string // true of the rows that it removes
+	// FirstStored is a query for the first epoch in the containers that it removes, those of deleted rows included.
+	FirstStored string
 }
 
 // ApplyDrop makes the call or, without Execute, says what it would do.
@@ -126,6 +128,11 @@ func (r *Run) droppedEarlier(ctx context.Context, drop Drop) (int64, error) {
 	}
 	left, _, err := r.countDropped(ctx, drop, fmt.Sprint("epoch < ", intent.Epoch))
 	if err != nil || left > 0 {
+		return 0, err
+	}
+	// An UPDATE gives rows a new epoch too, but leaves their old containers.
+	var first *int64
+	if err := r.Session.Conn.QueryRow(ctx, drop.FirstStored, &first); err != nil || first != nil && *first < intent.Epoch {
 		return 0, err
 	}
 	r.Tracker.Warn("an earlier attempt had dropped the partitions, so rows that were loaded since are kept")

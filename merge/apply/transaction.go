@@ -15,8 +15,9 @@ import (
 // maxRestages bounds how often one slice of a drain starts again because another drain was quicker.
 const maxRestages = 5
 
-// errOvertaken means that the staged rows are out of date. Applying them could undo a newer row that another drain merged.
-var errOvertaken = errors.New("another session, perhaps another drain, took rows from the stage table after they were read")
+// ErrOvertaken means that the staged rows are out of date, and Plan.Restage should read them again. Applying them
+// could undo a newer row that another drain merged.
+var ErrOvertaken = errors.New("another session, perhaps another drain, took rows from the stage table after they were read")
 
 func (r *Run) applyAll(ctx context.Context, plan Plan, todo Slice) error {
 	conn := r.Session.Conn
@@ -73,7 +74,7 @@ func (r *Run) applyWithRetries(ctx context.Context, plan Plan, n int) error {
 			return err
 		}
 		switch {
-		case errors.Is(err, errOvertaken) && restages < maxRestages:
+		case errors.Is(err, ErrOvertaken) && restages < maxRestages:
 			restages++
 			r.Tracker.Notify(err.Error() + "; reading it again")
 			if err := plan.Restage(ctx, n); err != nil {
@@ -159,8 +160,8 @@ func (r *Run) take(ctx context.Context, step Step) error {
 		return refusal.Blame(step.What, err)
 	case n == step.Want:
 		return nil
-	case step.Overtaken:
-		return errOvertaken
+	case step.Otherwise != nil:
+		return step.Otherwise
 	default:
 		return fmt.Errorf("%s: the server counted %d rows where %d were due", step.What, n, step.Want)
 	}

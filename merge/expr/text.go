@@ -32,13 +32,15 @@ func Canonical(sql string) []string {
 	return texts
 }
 
-// Unique reports whether sql draws a value that no other row has.
-func Unique(sql string) bool { return vertica.Calls(sql, "UUID_GENERATE", "NEXTVAL") }
+// Unique reports whether sql is nothing but a value that no other row can have. A sequence is not: it can lag.
+func Unique(sql string) bool {
+	return strings.Trim(strings.Join(Canonical(sql), ""), "()") == "uuid_generate"
+}
 
 // Volatile reports whether sql can give another value each time that one transaction evaluates it. NOW() cannot.
 func Volatile(sql string) bool {
-	return Unique(sql) || hasWord(sql, "SYSDATE") ||
-		vertica.Calls(sql, "RANDOM", "RANDOMINT", "RANDOMINT_CRYPTO", "GETDATE", "GETUTCDATE", "CLOCK_TIMESTAMP", "STATEMENT_TIMESTAMP", "TIMEOFDAY")
+	return hasWord(sql, "SYSDATE") || vertica.Calls(sql, "UUID_GENERATE", "NEXTVAL",
+		"RANDOM", "RANDOMINT", "RANDOMINT_CRYPTO", "GETDATE", "GETUTCDATE", "CLOCK_TIMESTAMP", "STATEMENT_TIMESTAMP", "TIMEOFDAY")
 }
 
 // HasSubquery reports whether sql reads a table.

@@ -56,7 +56,7 @@ func (l *Layout) marked() string {
 func (l *Layout) typed() string {
 	cells := l.Carried.Each(func(c vertica.Column) string {
 		value := expr.Cast(c.SQL(), l.sourceType(c), c.Type)
-		if l.deleteWhen != "" && !l.neededByDeletes(c) {
+		if l.deleteWhen != "" && !l.neededByDeletes(c) && c.Type.Kind != vertica.KindOther { // CASE is not documented for spatial types
 			value = "CASE WHEN NOT " + l.Deletes.SQL() + " THEN " + value + " END"
 		}
 		return value + " AS " + c.SQL()

@@ -73,7 +73,7 @@ func (l *Layout) DrainSteps(d Drain, slice apply.Slice, rows int64, direct bool)
 	compare := fmt.Sprintf("SELECT /*+LABEL(vtm_drained)*/ COUNT(*) FROM %s present\nJOIN %s staged USING (n, low, high)",
 		digest(l.inSource(""), toDelete), digest(l.staged().Of(""), l.raw+expr.Where(inSlice(l.source.Names()))))
 	return []apply.Step{
-		{What: "comparing " + d.Table.String() + " with the rows that were read", Lock: &d.Table, SQL: compare, Want: 1, Overtaken: true},
-		{What: "deleting from " + d.Table.String(), SQL: "DELETE " + expr.Hint("vtm_drain", direct) + " FROM " + toDelete, Want: rows, Overtaken: true},
+		{What: "comparing " + d.Table.String() + " with the rows that were read", Lock: &d.Table, SQL: compare, Want: 1, Otherwise: apply.ErrOvertaken},
+		{What: "deleting from " + d.Table.String(), SQL: "DELETE " + expr.Hint("vtm_drain", direct) + " FROM " + toDelete, Want: rows, Otherwise: apply.ErrOvertaken},
 	}
 }
