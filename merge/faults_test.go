@@ -138,6 +138,17 @@ func TestUnmeasuredCostIsAbsent(t *testing.T) {
 	}
 }
 
+func TestCostWithoutTheHistoryIsALowerBound(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, prices...)
+	denied := faults.ErrorMessage("ERROR", "42501", 4367, "Permission denied for relation tuple_mover_operations")
+	whole := b.merge(priceFile(), priceRows)
+	b.proxied().Inject(faults.Rule{Match: "tuple_mover_operations", Times: faults.Always, Fault: faults.Refuse, Bytes: denied})
+	if r := b.ok(b.try(file("id", "9"))); whole.LowerBound || !r.LowerBound {
+		t.Errorf("with the history %t, and without %t", whole.LowerBound, r.LowerBound)
+	}
+}
+
 func TestLockTimeoutNamesTheHolder(t *testing.T) {
 	t.Parallel()
 	for _, serverKeepsTime := range []bool{true, false} {

@@ -248,6 +248,9 @@ func (r changeResult) writeCost(w io.Writer, line func(string, ...any)) {
 	if r.Uncompressed {
 		line("  No stored rows show how well the table compresses, so these are the source's bytes, in each copy.")
 	}
+	if r.LowerBound {
+		line("  The Tuple Mover's history has a gap or cannot be read, so more may have been written.")
+	}
 	if r.OtherWork {
 		line("  Other work touched the table meanwhile, and these figures include it.")
 	}

@@ -55,6 +55,7 @@ func (r *Run) measure(ctx context.Context) {
 			AvoidedBytes: bytesOf(r.meter.before.Table, r.skipped),
 		}
 		net := between.NetRows
+		receipt.LowerBound = between.Gaps > 0
 		receipt.OtherWork = between.Rewritten+between.MovedRows+between.PurgedRows > 0 || net != nil && (net.Live != written-removed || net.Deleted != removed)
 	}
 	if d := receipt.Drained; d != nil {

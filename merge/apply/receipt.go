@@ -40,6 +40,8 @@ type Receipt struct {
 	CostAbsent string `json:"cost_absent,omitempty"`
 	// Uncompressed says that the estimate goes by the source's size, as the table has no rows to go by.
 	Uncompressed bool `json:"estimate_is_uncompressed,omitempty"`
+	// LowerBound says that the Tuple Mover's history has a gap, so containers that came and went may be missing from Cost.
+	LowerBound bool `json:"cost_is_lower_bound,omitempty"`
 	// OtherWork says that Cost includes what others did to the table meanwhile.
 	OtherWork bool `json:"other_work"`
 	// Plain estimates, for a plan, one statement that writes every row whether it changed or not.
