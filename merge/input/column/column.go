@@ -54,6 +54,10 @@ func (c *Column) Value(v []byte, kind record.Kind) (value []byte, null bool) {
 	switch {
 	case kind <= record.Null:
 		return nil, true
+	case c.Extra && kind != record.Bytes && (len(Trim(v)) == 0 || c.isMarker(Trim(v))):
+		// Its type depends on the sample, and what is NULL must not: "deleted_at IS NOT NULL" would
+		// match every row on a day when no row has a date.
+		return nil, true
 	case c.typ.Kind == vertica.KindText:
 		if c.rules.trim && kind != record.Quoted {
 			v = Trim(v)
