@@ -83,7 +83,7 @@ func (b *badRows) refusal() error {
 	case b.count == 1:
 		return b.causes[0].examples[0]
 	}
-	return record.Refuse("%s\nCorrect them, or set them aside with --rejects and --max-rejects", b)
+	return record.Refuse("%s\n  Correct them, or set them aside with --rejects and --max-rejects", b)
 }
 
 // String lists up to listedRows rows, with some for each cause.

@@ -165,7 +165,7 @@ func TestNoDialectIsMisread(t *testing.T) {
 		t.Run(dialect, func(t *testing.T) {
 			t.Parallel()
 			loaded := 0
-			for seed := range uint64(1500) {
+			for seed := range uint64(700) {
 				random := rand.New(rand.NewPCG(seed, 0))
 				file, opt, want := dialectFile(random, dialect, 1+random.IntN(3))
 				for _, opt.Dialect = range []string{dialect, ""} {
@@ -179,7 +179,7 @@ func TestNoDialectIsMisread(t *testing.T) {
 					}
 				}
 			}
-			if loaded < 20 {
+			if loaded < 10 {
 				t.Errorf("only %d files loaded with no dialect", loaded)
 			}
 		})

@@ -90,6 +90,7 @@ func TestHeader(t *testing.T) {
 	})
 	runFiles(t, table("k varchar(9)", "v varchar(9)"), []fileCase{
 		{name: "text that repeats the header", file: "k,v\na,b\nk,v\n", want: "!line 3 ... repeats the header"},
+		{name: "text that repeats a skipped header", file: "x,y\na,b\nx,y\n", opt: Options{SkipRows: 1, Columns: []string{"k", "v"}}, want: "!line 3 ... repeats"},
 		{name: "text above the header", file: "a,b\nk,v\n", want: "!line 1 ... could be data"},
 		{name: "empty strings are a row", file: "k,v\n\"\",\"\"\n,\n", want: "2||"},
 	})

@@ -71,7 +71,10 @@ func (r *Reader) settleEnclosure() error {
 		if enclosed = !errors.As(err, new(quoteError)); err != nil {
 			break
 		}
-		for i, c := range r.columns[:min(len(r.columns), len(s.fields))] {
+		if len(s.fields) != len(r.columns) {
+			continue
+		}
+		for i, c := range r.columns {
 			v, kind := s.field(i)
 			if c == nil || !c.IsText() || c.Extra || kind != record.String || len(v) == 0 || string(v) == "NULL" {
 				continue

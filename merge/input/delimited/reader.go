@@ -28,6 +28,7 @@ type Reader struct {
 	scan *scanner
 	opt  Options
 
+	skipped    []byte           // the last line that Options.SkipRows passed over
 	headerLine int64            // 0 with Options.Columns
 	headings   []string         // the file's own names, without unnamed ones at the end
 	columns    []*column.Column // of each field, with those unnamed ones; nil if it is not loaded
@@ -51,6 +52,7 @@ func Open(in io.Reader, names *column.Names, opt Options) (*Reader, error) {
 		} else if err != nil {
 			return nil, err
 		}
+		r.skipped = append(r.skipped[:0], r.scan.text...)
 	}
 	if err := r.readHeader(); err != nil {
 		return nil, err

@@ -12,6 +12,10 @@ import (
 // isData passes over empty rows, and the headers of files that were joined end to end.
 func (r *Reader) isData() (bool, error) {
 	s := r.scan
+	if !r.hasTyped && r.headerLine == 0 && len(r.skipped) > 0 && bytes.Equal(s.text, r.skipped) {
+		return false, record.Refuse("this row repeats the last line that --skip-rows passed over, and could also be data").At(s.line).
+			Advise("remove it, or give --file each file that was joined into this one")
+	}
 	first, _ := s.field(0)
 	if len(first) > 0 && first[0]-'0' < 10 && r.nameShapes[first[0]] == 0 {
 		return true, nil
@@ -28,7 +32,7 @@ func (r *Reader) isData() (bool, error) {
 		return false, nil
 	case r.repeatsHeader():
 		return false, record.Refuse("this row repeats the header, and could also be data").At(s.line).
-			Advise("give --file each file that was joined into this one. If the row is data, pass --skip-rows for the header and name the fields with --columns")
+			Advise("remove it, or give --file each file that was joined into this one")
 	case r.isOtherHeader():
 		return false, record.Refuse("this row is a header with other columns or another order, so the rows below it would be misread").
 			At(s.line).Showing(string(s.text)).Advise("give --file each file that was joined into this one, with its own header and without --columns")
@@ -88,7 +92,7 @@ func (r *Reader) couldBeName(field int) bool {
 
 func (r *Reader) repeatsHeader() bool {
 	s := r.scan
-	if len(s.fields) < len(r.headings) || !r.hasTyped && r.frame.rule == nil && (len(r.headings) == 1 || r.headerLine == 0 && r.opt.SkipRows > 0) {
+	if len(s.fields) < len(r.headings) || !r.hasTyped && r.frame.rule == nil && len(r.headings) == 1 {
 		return false
 	}
 	for i, name := range r.headings {
@@ -157,6 +161,8 @@ func (r *Reader) wrongWidth() *record.Error {
 	}
 	isText := func(c *column.Column) bool { return c == nil || c.IsText() }
 	switch {
+	case r.frame.seen || s.dialect.Name == report.Name:
+		return err.Advise("a report cannot show a value that holds its separator or a line end. Export the rows again, as CSV if you can").OfFile()
 	case r.opt.Dialect.Name == "" && (bytes.Contains(s.text, []byte{'\\', s.sep}) || bytes.HasSuffix(s.text, []byte{'\\'}) || r.doubts.raised[escapes] != nil):
 		return err.Advise("if a backslash escapes separators and line ends here, name the program that wrote the file with --dialect vertica, mysql or postgres").OfFile()
 	case s.lines > s.line:
