@@ -59,6 +59,8 @@ func TestDoubts(t *testing.T) {
 		{name: "a later path settles escapes", file: "id\tname\n1\tC:\\temp\n2\tC:\\Users\n", want: `2|1|C:\temp / 3|2|C:\Users`},
 		{name: "following the hint for the marker", file: "id,name\n1,\\N\n2,a\\\\b\n", opt: Options{Null: []string{`\N`}}, want: "!line 3 ... mysql"},
 		{name: "a marker after the sample", file: late + "2\tNULL\n", want: "!line 20002 ... --null 'NULL'"},
+		{name: "a marker beside the one that is named", file: "id,name\n1,\\N\n", opt: Options{Null: []string{"0000-00-00"}}, want: "!line 2 ... --dialect postgres"},
+		{name: "empty text as a second marker", file: "id,name\n1,NA\n2,\n", opt: Options{Null: []string{"NA", ""}}, want: "2|1|NULL / 3|2|NULL"},
 		{name: "a marker in quotes", file: "id,name\n1,\"NULL\"\n", want: "2|1|NULL"},
 		{name: "NA where NULL is empty", file: "id,name,unit_price\n1,NA,\n", want: "2|1|NA|NULL"},
 		{name: "quotes with tabs", file: "id\tname\n1\t\"a\"\n", want: `!"a" in CSV's quotes, or "\"a\""`},

@@ -124,7 +124,8 @@ func (c *Encoder) explain(err *record.Error, v []byte, kind record.Kind) *record
 		err = record.Refuse("this is not a value of type %s", c.Type).
 			Advise(`name the program that wrote the file with --dialect postgres, mysql or hive or, for other files, pass --null '\N'`)
 	case oneOf(v, "null", "na", "n/a", "#n/a", "nan", "nat", "none", "nil", "(null)", "-", "0000-00-00", "0000-00-00 00:00:00"):
-		err = record.Refuse("this is not a value of type %s", c.Type).Advise("if it stands for NULL in every column, say so with --null")
+		err = record.Refuse("this is not a value of type %s", c.Type).
+			Advise("if it stands for NULL in every column, say so with --null, and add --null '' if empty text is NULL too")
 	}
 	return err.In(c.Name).Showing(string(v))
 }

@@ -56,6 +56,8 @@ func (r *Reader) startDoubts() {
 		}
 	}
 	switch {
+	case len(r.opt.Null) > 0 && name == "" && !slices.Contains(r.opt.Null, `\N`):
+		d.words = []string{`\N`} // nobody means this as text, whatever else stands for NULL
 	case len(r.opt.Null) > 0:
 	case name == "":
 		d.words = []string{`\N`, "NULL", "null", "(null)", "NA"}

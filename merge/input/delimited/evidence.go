@@ -129,5 +129,5 @@ func (r *Reader) nullAdvice(word string) string {
 	case r.opt.Dialect.Name == report.Name || r.frame.seen:
 		return "pass --null '" + word + "' if it is NULL, or --null '' if it is text"
 	}
-	return "pass --null '" + word + "' if it is NULL, or --dialect csv if it is text"
+	return "pass --null '" + word + "' if it is NULL, with --null '' if empty text is NULL too, or pass --dialect csv if it is text"
 }
