@@ -124,10 +124,10 @@ func canWrite(dialect, v string) bool {
 // dialectFile writes random rows of an id and two texts, and returns the flags that the file needs whatever its dialect.
 func dialectFile(random *rand.Rand, dialect string, rows int) (file string, opt Options, want [][]string) {
 	w := writers[dialect]
-	switch {
-	case dialect == "report":
+	switch dialect {
+	case "report":
 		file = " id | a | b\n----+---+---\n"
-	case dialect == "csv" || dialect == "spark":
+	case "csv", "spark":
 		file = "id,a,b\n"
 	default:
 		opt.Columns = []string{"id", "a", "b"}

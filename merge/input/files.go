@@ -163,7 +163,7 @@ func compareNames(a, b string) int {
 	const digits = "0123456789"
 	for x, y := a, b; x != "" && y != ""; {
 		i, j := len(x)-len(strings.TrimLeft(x, digits)), len(y)-len(strings.TrimLeft(y, digits))
-		order := 0
+		var order int
 		if i > 0 && j > 0 {
 			m, n := strings.TrimLeft(x[:i], "0"), strings.TrimLeft(y[:j], "0")
 			order = cmp.Or(cmp.Compare(len(m), len(n)), strings.Compare(m, n))

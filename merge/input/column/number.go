@@ -154,7 +154,8 @@ func (n *number) round(scale int) {
 	case up && len(n.digits) > 0:
 		n.digits[len(n.digits)-1]++
 	case up:
-		n.digits = append(kept[:0], '1')
+		n.digits = kept[:1]
+		n.digits[0] = '1'
 	case len(n.digits) == 0:
 		n.digits, n.exp = kept[:0], 0
 	}

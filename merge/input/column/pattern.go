@@ -25,7 +25,7 @@ func newPattern(text string) (pattern, *record.Error) {
 		if p[i] != '%' {
 			continue
 		}
-		if i++; i == len(p) || widths[p[i]] == 0 && !strings.Contains("bafpz%", string(p[i:i+1])) {
+		if i++; i == len(p) || widths[p[i]] == 0 && strings.IndexByte("bafpz%", p[i]) < 0 {
 			return "", record.Refuse("--parse cannot be %q: it has an unknown directive", text).
 				Advise("use %Y %y %m %b %B %d %e %j %a %A %H %I %p %M %S %f %z %F %T %R %D or %%")
 		}

@@ -44,7 +44,7 @@ func (r *Reader) watchEscapes() {
 			if v[j] != '\\' {
 				continue
 			}
-			if j++; v[j] != s.sep && !strings.Contains("\\bfnrtv0Z\"\r\n", string(v[j:j+1])) { // no program writes this escape
+			if j++; v[j] != s.sep && strings.IndexByte("\\bfnrtv0Z\"\r\n", v[j]) < 0 { // no program writes this escape
 				d.close(escapes)
 				d.close(empties)
 				return
@@ -114,7 +114,7 @@ func (r *Reader) watchText() error {
 			return record.Refuse("this could be NULL, or the text %s", shown(v)).In(r.columns[i].Name).At(s.line).Advise(r.nullAdvice(string(v)))
 		case d.open[nullWords] && d.raised[nullWords] == nil && (string(v) != "NA" || !r.columns[i].NeedsValue()):
 			r.raise(nullWords, i, "NULL", "the text "+shown(v))
-			d.raised[nullWords].Advise(r.nullAdvice(string(v)))
+			d.raised[nullWords].Fix = r.nullAdvice(string(v))
 		}
 	}
 	return nil

@@ -117,7 +117,7 @@ func (r *Reader) useHeader(seps []byte) error {
 			if err := s.nextLine(); err != nil {
 				return err
 			}
-		} else if !(s.dialect.framed && isRule(s.text, s.sep)) && r.couldBeData() {
+		} else if r.couldBeData() && (!s.dialect.framed || !isRule(s.text, s.sep)) {
 			return record.Refuse("this row could be data, but stands above the header on line %d", r.headerLine).At(s.line).Showing(string(s.text)).
 				Advise(fmt.Sprintf("if it is data, move the header up. If all above the header is a title, pass --skip-rows %d", r.headerLine-1))
 		}
