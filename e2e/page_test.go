@@ -87,7 +87,7 @@ func TestStatusPage(t *testing.T) {
 	w.create(t, oddTable.SQL())
 	w.exec(t, "DELETE FROM public.sales_03 WHERE id < 3", "DELETE FROM "+oddTable.SQL()+" WHERE id < 2", "COMMIT", "SELECT MAKE_AHM_NOW()")
 	waitForText(t, w.url+"?q=img", "cause: purgeable")
-	const rows = "document.querySelectorAll('tbody tr').length"
+	const rows = "document.querySelectorAll('#tables tbody tr').length"
 
 	t.Run("a refresh keeps filter, focus and scroll", func(t *testing.T) {
 		b := openTab(t)
@@ -99,10 +99,10 @@ func TestStatusPage(t *testing.T) {
 		b.check("document.activeElement.id == 'q' && q.value == 'SALES' && q.selectionStart == 4 && scrollY == 60")
 
 		// The focus stays on a table that rises to the top.
-		b.do(chromedp.Focus(chromedp.CSS("tbody a[href*=sales_09]")))
+		b.do(chromedp.Focus(chromedp.CSS("#tables tbody a[href*=sales_09]")))
 		w.exec(t, "DELETE FROM public.sales_09", "COMMIT", "SELECT MAKE_AHM_NOW()")
-		b.await("document.querySelector('tbody a').textContent == 'public.sales_09'")
-		b.check("document.activeElement == document.querySelector('tbody a') && scrollY > 60")
+		b.await("document.querySelector('#tables tbody a').textContent == 'public.sales_09'")
+		b.check("document.activeElement == document.querySelector('#tables tbody a') && scrollY > 60")
 	})
 
 	t.Run("dead bytes show and sort at every width", func(t *testing.T) {
@@ -122,8 +122,8 @@ func TestStatusPage(t *testing.T) {
 	t.Run("links keep a filter that was typed, and the order", func(t *testing.T) {
 		b := openTab(t)
 		b.do(chromedp.Navigate(w.url+"?sort=purge"), chromedp.SendKeys(chromedp.CSS("#q"), "purgeable 03"))
-		b.await(rows + " == 1 && document.querySelector('tbody a[href*=\"purgeable+03\"]')")
-		b.do(chromedp.Focus(chromedp.CSS("tbody a")), chromedp.KeyEvent(kb.Enter))
+		b.await(rows + " == 1 && document.querySelector('#tables tbody a[href*=\"purgeable+03\"]')")
+		b.do(chromedp.Focus(chromedp.CSS("#tables tbody a")), chromedp.KeyEvent(kb.Enter))
 		b.await("document.querySelector('h1').textContent == 'public.sales_03'")
 		b.do(chromedp.Click(chromedp.CSS("#back")))
 		b.await(rows + " == 1 && q.value == 'purgeable 03' && document.querySelector('th.purge[aria-sort]')")
@@ -170,7 +170,7 @@ func TestStatusPage(t *testing.T) {
 		const fits = "document.documentElement.scrollWidth <= 360 && !document.querySelector('img')"
 		b.do(chromedp.EmulateViewport(360, 700), chromedp.Navigate(w.url))
 		b.check(fits + " && tables.scrollWidth <= tables.clientWidth")
-		b.do(chromedp.Click(chromedp.CSS("tbody a[href*=img]")))
+		b.do(chromedp.Click(chromedp.CSS("#tables tbody a[href*=img]")))
 		b.await(fmt.Sprintf("document.querySelector('h1').textContent == %q && document.querySelector('.tiles title') && document.querySelector('.plot')", oddTable))
 		b.check(fits)
 		for scheme, colour := range map[string]string{"light": "rgb(244, 246, 249)", "dark": "rgb(15, 20, 27)"} {
@@ -196,7 +196,7 @@ func TestStatusPage(t *testing.T) {
 		b.do(send(emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}),
 			chromedp.Navigate(w.url), chromedp.SendKeys(chromedp.CSS("#q"), "sales_07\r"))
 		b.await(rows + " == 1 && !document.querySelector('.scripted') && document.querySelector('meta[http-equiv=refresh]')")
-		b.do(chromedp.Click(chromedp.CSS("tbody a")))
+		b.do(chromedp.Click(chromedp.CSS("#tables tbody a")))
 		b.await("document.querySelector('h1').textContent == 'public.sales_07'")
 	})
 
@@ -263,8 +263,8 @@ func TestStatusPageOfANamedCluster(t *testing.T) {
 func TestStatusPageOfTheDemo(t *testing.T) {
 	addr, b := startDemo(t), openTab(t)
 	b.do(chromedp.Navigate("http://" + addr + "/"))
-	b.await("/simulated/i.test(notice.innerText) && document.querySelector('.findings li') && document.querySelector('tbody a')")
+	b.await("/simulated/i.test(notice.innerText) && document.querySelector('.findings li') && document.querySelector('#tables tbody a')")
 	// The demo's rows move, so a click at a position could miss.
-	b.do(chromedp.Evaluate[chromedp.Void]("document.querySelector('tbody a').click()"))
+	b.do(chromedp.Evaluate[chromedp.Void]("document.querySelector('#tables tbody a').click()"))
 	b.await("/simulated/i.test(notice.innerText) && document.querySelector('.tiles title') && document.querySelector('.plot')")
 }

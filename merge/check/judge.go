@@ -114,7 +114,7 @@ func (j *Judge) byText(ctx context.Context, m *merge, unread error, opt Options)
 	var fault error
 	if m.target.name != nil {
 		if table, fault = j.target(ctx, m.target.name, opt); fault == nil {
-			v.Table = table.Table.String()
+			v.Table = table.String()
 		} else if !errors.Is(fault, vertica.ErrNoTable) {
 			return v, nil, fault
 		}
@@ -129,7 +129,7 @@ func (j *Judge) byText(ctx context.Context, m *merge, unread error, opt Options)
 	}
 	if fault != nil {
 		v.Obstacles = append([]Obstacle{{Reason: fault.Error()}}, m.clauseObstacles()...)
-		return v, nil, nil
+		return v, nil, nil //nolint:nilerr // a fault of the statement is a verdict
 	}
 	if b != nil {
 		v.Basis, v.Obstacles = ByText, b.obstacles()
@@ -152,7 +152,7 @@ func (j *Judge) byExplain(ctx context.Context, sql string, text Verdict, b *boun
 	// Explain removes the server's echo of what was sent, and that has no comments.
 	sql, err := vertica.Fragment(sql)
 	if err != nil {
-		return Verdict{Table: text.Table, Plan: UnknownPlan, Obstacles: []Obstacle{{Reason: "the statement cannot be read: " + err.Error()}}}, nil
+		return Verdict{Table: text.Table, Plan: UnknownPlan, Obstacles: []Obstacle{{Reason: "the statement cannot be read: " + err.Error()}}}, nil //nolint:nilerr // it is a verdict
 	}
 	plan, obstacles, err := Explain(ctx, j.conn, sql)
 	if err != nil && (j.conn.Broken() || ctx.Err() != nil) {
@@ -176,7 +176,7 @@ func (j *Judge) byExplain(ctx context.Context, sql string, text Verdict, b *boun
 		return v, nil
 	case err != nil:
 		text.NotExplained = "EXPLAIN failed: " + cause.Error()
-		return text, nil
+		return text, nil //nolint:nilerr // the text is judged instead
 	}
 	refused := slices.ContainsFunc(obstacles, func(o Obstacle) bool { return o.ByDesign })
 	if !refused {

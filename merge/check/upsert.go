@@ -59,7 +59,7 @@ func (j *Judge) Upsert(ctx context.Context, v Verdict) (job *Upsert, whyNot stri
 	case reads:
 		return nil, "the source may read the target, and vtm merge reads its source before it takes the lock", nil
 	case plain:
-		job.SourceTable, job.Ignore = source.Table.String(), source.Columns.Without(source.Columns.Named(taken))
+		job.SourceTable, job.Ignore = source.String(), source.Columns.Without(source.Columns.Named(taken))
 	default:
 		job.SourceQuery = query
 	}

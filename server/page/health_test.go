@@ -43,7 +43,7 @@ func TestWaitingDownAndStale(t *testing.T) {
 	all("Data is stale. The figures are 100 s old", "polling is resting", "The last poll took 40 s", "starts in 3 min")
 	w.open("/").omits("nodes up")
 	w.later = 0
-	w.open("/").says("Polling is resting", "No findings", "3 of 3 nodes up").omits("Data is stale")
+	w.open("/").says("polling is resting", "No findings", "3 of 3 nodes up").omits("Data is stale")
 	w.rest = 0
 	w.open("/").omits("resting")
 	w.took = 0
