@@ -39,8 +39,8 @@ func TestWaitingDownAndStale(t *testing.T) {
 	w.poll().later = 30 * time.Minute
 	all("Data read 30 min ago", "Data is stale")
 	// A stalled poll that ends at last, and the rest after it, make the same figures no fresher.
-	w.later, w.took, w.rest = 100*time.Second, 40*time.Second, 160*time.Second
-	all("Data is stale. The figures are 100 s old", "polling is resting", "The last poll took 40 s", "starts in 3 min")
+	w.later, w.took, w.rest = 10*time.Minute, 5*time.Minute, 20*time.Minute
+	all("Data is stale. The figures are 10 min old", "polling is resting", "The last poll took 5 min", "starts in 20 min")
 	w.open("/").omits("nodes up")
 	w.later = 0
 	w.open("/").says("polling is resting", "No findings", "3 of 3 nodes up").omits("Data is stale")
