@@ -35,7 +35,7 @@ func (t *trial) lastEpoch(table string) int64 { return t.number("SELECT MAX(epoc
 
 // requireHistory gives up if the AHM has reached an epoch, as the rows that were deleted in it may have been purged.
 func (t *trial) requireHistory(epoch int64) {
-	if t.number("SELECT GET_AHM_EPOCH()") >= epoch {
+	if t.number("SELECT ahm_epoch FROM v_monitor.system") >= epoch {
 		t.end(NotRun, nil, "the AHM moved during the check, so the deleted rows may have been purged; run it again")
 	}
 }

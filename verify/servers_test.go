@@ -109,3 +109,11 @@ func TestFactsFollowTheServer(t *testing.T) {
 		})
 	}
 }
+
+// A catalog may well spell the expression with its table's name, which the simulator does not.
+func TestAQualifiedPartitionExpressionPasses(t *testing.T) {
+	t.Parallel()
+	qualified := misread(`vtm_inspect\)\*/ partition_expression`, `partition_expression,`,
+		`REGEXP_REPLACE(partition_expression, '(region|sold)', '"' || table_name || '".\1'),`)
+	wantAllPassed(t, execute(t, through(t, oneNode(t), qualified), "merge_slices", "partition_expression", "drop_partitions"))
+}
