@@ -25,9 +25,9 @@ func (s scrape) cost() cost {
 	return cost{s.value("vtm_schema_loaded_bytes_total"), s.value("vtm_schema_rewritten_bytes_total")}
 }
 
-// near says that the sum is exact, and that each part is off by at most that share.
-func (c cost) near(truth cost, off float64) bool {
-	return c[0]+c[1] == truth[0]+truth[1] && math.Abs(c[0]-truth[0]) <= off*min(truth[0], truth[1]) && truth[1] > 0
+// near says that the sum is exact, and that each part is off by at most 10%.
+func (c cost) near(truth cost) bool {
+	return c[0]+c[1] == truth[0]+truth[1] && math.Abs(c[0]-truth[0]) <= 0.1*min(truth[0], truth[1]) && truth[1] > 0
 }
 
 func TestCostIsRightAtAnyPollInterval(t *testing.T) {
@@ -43,13 +43,12 @@ func costAtAnyPollInterval(t *testing.T, cases ...string) {
 	}
 	workloads := map[string]struct {
 		partitioning string
-		off          float64
 		step         func(*simtest.DB, int)
 	}{
-		"trickle":             {"", 0.05, func(db *simtest.DB, i int) { db.Exec(insert(i)); db.Server.RunTupleMover() }},
-		"partitioned trickle": {"PARTITION BY v", 0.05, func(db *simtest.DB, i int) { db.Exec(insert(i)); db.Server.RunTupleMover() }},
+		"trickle":             {"", func(db *simtest.DB, i int) { db.Exec(insert(i)); db.Server.RunTupleMover() }},
+		"partitioned trickle": {"PARTITION BY v", func(db *simtest.DB, i int) { db.Exec(insert(i)); db.Server.RunTupleMover() }},
 		// The hard case: each mergeout purges more than the last, and only the last one's output is seen.
-		"growing updates": {"", 0.15, func(db *simtest.DB, i int) {
+		"growing updates": {"", func(db *simtest.DB, i int) {
 			if db.Exec(insert(i)); i%4 == 3 {
 				db.Exec("UPDATE t SET v = v + 1 WHERE id % 5 = 0", "SELECT DO_TM_TASK('mergeout', 't')", "SELECT MAKE_AHM_NOW()")
 			}
@@ -85,15 +84,18 @@ func costAtAnyPollInterval(t *testing.T, cases ...string) {
 			for every, e := range exporters {
 				s := parse(t, e.Latest())
 				t.Logf("every %d steps: %v of %v", every, s.cost(), truth)
-				if !s.cost().near(truth, w.off) || s.value("vtm_schema_cost_gaps_total") > 0 {
+				if !s.cost().near(truth) || s.value("vtm_schema_cost_gaps_total") > 0 {
 					t.Errorf("polling every %d steps counted %v with %v gaps, want %v", every, s.cost(), s.value("vtm_schema_cost_gaps_total"), truth)
+				}
+				if got := s.cost(); got != truth && s.value("vtm_table_estimated_bytes_total") == 0 {
+					t.Errorf("polling every %d steps counted %v with nothing estimated, want %v", every, got, truth)
 				}
 			}
 			after, err := storage.Measure(t.Context(), conn, id)
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := storage.Between(before, after); !(cost{float64(got.Loaded), float64(got.Rewritten)}).near(truth, w.off) || got.Gaps > 0 {
+			if got := storage.Between(before, after); !(cost{float64(got.Loaded), float64(got.Rewritten)}).near(truth) || got.Gaps > 0 {
 				t.Errorf("a receipt has %+v, want %v", got.Flow, truth)
 			}
 		})

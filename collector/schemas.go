@@ -15,6 +15,7 @@ var (
 	schemaDebt          = storageFamily.gauge("vtm_schema_rewrite_debt_bytes", "Estimate: the sum of vtm_table_rewrite_debt_bytes.", "schema")
 	schemaLoaded        = storageFamily.counter("vtm_schema_loaded_bytes_total", "The sum of vtm_table_loaded_bytes_total, with tables since dropped.", "schema")
 	schemaRewritten     = storageFamily.counter("vtm_schema_rewritten_bytes_total", "The sum of vtm_table_rewritten_bytes_total, with tables since dropped.", "schema")
+	schemaEstimated     = storageFamily.counter("vtm_schema_estimated_bytes_total", "Estimate: the sum of vtm_table_estimated_bytes_total, with tables since dropped.", "schema")
 	schemaGaps          = storageFamily.counter("vtm_schema_cost_gaps_total", "The sum of vtm_table_cost_gaps_total, with tables since dropped. While it rises, the two counters of bytes are lower bounds.", "schema")
 )
 
@@ -71,5 +72,6 @@ func (s *storageSource) writeSchemas(w *writer, current bool) {
 	each(schemaDebt, func(t schemaTotal) (int64, bool) { return t.usage.RewriteDebt, current })
 	each(schemaLoaded, func(t schemaTotal) (int64, bool) { return t.written.Loaded, true })
 	each(schemaRewritten, func(t schemaTotal) (int64, bool) { return t.written.Rewritten, true })
+	each(schemaEstimated, func(t schemaTotal) (int64, bool) { return t.written.Estimated, true })
 	each(schemaGaps, func(t schemaTotal) (int64, bool) { return t.written.Gaps, true })
 }

@@ -22,6 +22,7 @@ var (
 
 	tableLoaded    = storageFamily.counter("vtm_table_loaded_bytes_total", "Bytes of new ROS containers that hold data's first write to disk.", perTable()...)
 	tableRewritten = storageFamily.counter("vtm_table_rewritten_bytes_total", "Bytes of new ROS containers that hold data written before.", perTable()...)
+	tableEstimated = storageFamily.counter("vtm_table_estimated_bytes_total", "Estimate: the part of vtm_table_rewritten_bytes_total that was merged again before a poll saw it. While it rises, the sum of loaded and rewritten bytes is exact, but their split is not.", perTable()...)
 	tableGaps      = storageFamily.counter("vtm_table_cost_gaps_total", "Polls whose loaded and rewritten bytes are only a lower bound, because the Tuple Mover's history had a gap or was not read. Always rises with writes while the tuple_mover collector is off.", perTable()...)
 	tableMoved     = storageFamily.counter("vtm_table_moveout_rows_total", "Rows seen to go from the WOS to the ROS, in one copy. Only before release 10.", perTable()...)
 	tablePurged    = storageFamily.counter("vtm_table_purged_rows_total", "Deleted rows seen to go for good, in one copy.", perTable()...)
@@ -98,6 +99,7 @@ func (s *storageSource) writeProjectionGauges(w *writer) {
 func (s *storageSource) writeTableCounters(w *writer) {
 	s.eachTable(w, tableLoaded, func(t Table) int64 { return t.Written.Loaded })
 	s.eachTable(w, tableRewritten, func(t Table) int64 { return t.Written.Rewritten })
+	s.eachTable(w, tableEstimated, func(t Table) int64 { return t.Written.Estimated })
 	s.eachTable(w, tableGaps, func(t Table) int64 { return t.Written.Gaps })
 	if s.snapshot.Cluster.HasWOS {
 		s.eachTable(w, tableMoved, func(t Table) int64 { return t.Written.MovedRows })

@@ -17,7 +17,7 @@ type episode struct {
 
 	born []arrival
 	gone []departure
-	// counted is what the containers alone have counted for.
+	// counted is what the episode has added to the counters so far.
 	counted Flow
 
 	// rewrites is in the order of completion.
@@ -25,10 +25,10 @@ type episode struct {
 	// moveouts holds their inputs.
 	moveouts []Container
 
-	// unexplained holds the rewrites that were seen and have no row yet. The
-	// episode has waited for those rows for that many updates.
+	// unexplained holds the rewrites that were seen and have no row yet.
 	unexplained []arrival
-	waited      int
+	// waited counts the updates for which the episode has waited for late rows.
+	waited int
 }
 
 // departure is a container that was seen to go.
@@ -65,8 +65,8 @@ func (e *episode) admit(op Completion) {
 }
 
 // lateRows says how many of the first operations belong to this episode, which
-// has ended: all up to the last that wrote one of its unexplained containers.
-// next is the episode after it.
+// has ended: all up to the last that wrote one of its unexplained containers, or
+// that ended before its look did. next is the episode after it.
 func (e *episode) lateRows(ops []Completion, next *episode) (n int) {
 	if i := slices.IndexFunc(ops, func(op Completion) bool {
 		return op.EndEpoch > next.floor || op.Time > next.lookEnded+logDelay || next.hasInputs(op)
@@ -157,15 +157,17 @@ func (e *episode) isRewrite(c arrival) bool {
 	return c.StartEpoch < c.EndEpoch && !c.movedOut && !slices.ContainsFunc(e.moveouts, func(m Container) bool { return m.covers(c.Container) })
 }
 
-// beyond returns what r adds to the episode's count. Counters cannot fall, so
-// what one of the two has too much, the other goes without.
-func (e *episode) beyond(r reconciled) (more Flow) {
+// countUpTo raises the episode's count to r, and returns what that added. Counters
+// cannot fall, so what one of the two has too much, the other goes without.
+func (e *episode) countUpTo(r reconciled) (more Flow) {
 	room := max(0, r.Loaded+r.Rewritten-e.counted.Loaded-e.counted.Rewritten)
 	more.Loaded = min(room, max(0, r.Loaded-e.counted.Loaded))
 	more.Rewritten = room - more.Loaded
 	more.LoadedContainers = max(0, r.LoadedContainers-e.counted.LoadedContainers)
+	more.Estimated = min(more.Rewritten, max(0, r.Estimated-e.counted.Estimated))
 	if len(r.unexplained) > 0 || r.lostOutput {
-		more.Gaps = 1
+		more.Gaps = 1 - e.counted.Gaps
 	}
+	e.counted.Add(more)
 	return more
 }

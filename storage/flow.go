@@ -12,6 +12,10 @@ type Flow struct {
 	// Rewritten is the bytes of data written again: by mergeout or purge, and
 	// also by refresh, rebalance or recovery.
 	Rewritten int64
+	// Estimated is the part of Rewritten whose size is on no record: the outputs
+	// of mergeouts that were merged again before a look. What it has too much,
+	// Loaded has too little, and the reverse.
+	Estimated int64
 	// LoadedContainers counts the new containers that hold loaded bytes.
 	LoadedContainers int64
 	// MovedRows went from the WOS to the ROS. PurgedRows are deleted rows that
@@ -26,6 +30,7 @@ type Flow struct {
 func (f *Flow) Add(other Flow) {
 	f.Loaded += other.Loaded
 	f.Rewritten += other.Rewritten
+	f.Estimated += other.Estimated
 	f.LoadedContainers += other.LoadedContainers
 	f.MovedRows += other.MovedRows
 	f.PurgedRows += other.PurgedRows

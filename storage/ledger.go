@@ -157,7 +157,7 @@ func (l *Ledger) apply(s *Snapshot, fresh map[int64]*set, ended float64) map[int
 		}
 	}
 	l.last, l.projections, l.tables = &look{s.Cluster, s.Epochs, ended}, projections, tables
-	l.settleTimelines(s, broken, flows)
+	l.countHistory(s, broken, flows)
 	return flows
 }
 

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -118,13 +117,14 @@ func (m *model) look(l *Ledger, noted int) Flow {
 }
 
 var workloads = map[string]func(m *model, step int){
-	"single rows":    func(m *model, _ int) { m.load(1); m.mergeStrata(32, 200) },
-	"three strata":   func(m *model, _ int) { m.load(20); m.mergeStrata(4, 800) },
-	"merge all":      func(m *model, _ int) { m.load(5); m.mergeAll() },
-	"update, merge":  func(m *model, _ int) { m.remove(100); m.load(100); m.mergeAll() },
-	"update, purge":  func(m *model, _ int) { m.remove(100); m.load(100); m.purge(); m.mergeStrata(32, 16<<10) },
-	"delete, purge":  func(m *model, _ int) { m.remove(40); m.purge() },
-	"a delete at 49": func(m *model, step int) { m.load(10); m.remove(int64(step%50/49) * 1000); m.mergeAll() },
+	"single rows":     func(m *model, _ int) { m.load(1); m.mergeStrata(32, 200) },
+	"three strata":    func(m *model, _ int) { m.load(20); m.mergeStrata(4, 800) },
+	"merge all":       func(m *model, _ int) { m.load(5); m.mergeAll() },
+	"update, merge":   func(m *model, _ int) { m.remove(100); m.load(100); m.mergeAll() },
+	"update, purge":   func(m *model, _ int) { m.remove(100); m.load(100); m.purge(); m.mergeStrata(32, 16<<10) },
+	"delete, purge":   func(m *model, _ int) { m.remove(40); m.purge() },
+	"growing updates": func(m *model, step int) { m.load(400 + int64(4*step)); m.mergeAll(); m.remove(100 + int64(4*step)) },
+	"a delete at 49":  func(m *model, step int) { m.load(10); m.remove(int64(step%50/49) * 1000); m.mergeAll() },
 }
 
 // play runs a workload for 100 steps and polls after every so many. Each poll
@@ -162,21 +162,53 @@ func TestCostAtAnyPollInterval(t *testing.T) {
 				for _, late := range []int{0, 1, 5} {
 					t.Run(fmt.Sprintf("%s/%d partitions/every %d/%d late", name, partitions, every, late), func(t *testing.T) {
 						got, truth := play(t, step, partitions, every, late)
-						loadedOff, rewrittenOff := 0.1, 0.1
-						// An earlier purge of the same container can pass for one whose row is late.
-						if late > 0 && strings.Contains(name, "purge") {
-							rewrittenOff = 0.4
-						}
-						// The one output that is ever seen says nothing of the others.
-						if every == 100 && name == "a delete at 49" {
-							loadedOff = 0.5
-						}
-						if !near(got.Loaded, truth.Loaded, loadedOff) || !near(got.Rewritten, truth.Rewritten, rewrittenOff) || got.Gaps > 0 {
+						if got.Loaded+got.Rewritten != truth.Loaded+truth.Rewritten || got.Gaps > 0 ||
+							!near(got.Loaded, truth.Loaded) || !near(got.Rewritten, truth.Rewritten) {
 							t.Errorf("got %s, want %s", bytesOf(got), bytesOf(truth))
+						}
+						if got.Estimated == 0 && got.Loaded != truth.Loaded {
+							t.Errorf("got %s with nothing estimated, want %s", bytesOf(got), bytesOf(truth))
 						}
 					})
 				}
 			}
+		}
+	}
+}
+
+// Rows that are loaded, deleted and purged between two polls leave no trace in
+// the history or the containers. So no method can tell these two apart.
+func TestTwoHistoriesThatLookTheSameAreMarkedAsEstimated(t *testing.T) {
+	type outcome struct {
+		log        []Completion
+		held       Container
+		got, truth Flow
+	}
+	run := func(replaced int64) outcome {
+		m := &model{epoch: 1, partitions: make([][]modelContainer, 1)}
+		load := func(rows int64) {
+			m.epoch++
+			c := m.write(map[int64]int64{m.epoch: rows})
+			m.partitions[0], m.truth.Loaded = append(m.partitions[0], c), m.truth.Loaded+c.Bytes
+		}
+		var ledger Ledger
+		m.look(&ledger, 0)
+		load(1000)
+		load(10)
+		m.partitions[0][0].rowsAt[2] -= replaced
+		m.mergeAll()
+		load(10 + replaced)
+		m.mergeAll()
+		ledger.Note(History{Completions: m.log})
+		return outcome{m.log, m.partitions[0][0].Container, m.look(&ledger, len(m.log)), m.truth}
+	}
+	appends, updates := run(0), run(900)
+	if !slices.Equal(appends.log, updates.log) || appends.held != updates.held || near(appends.truth.Loaded, updates.truth.Loaded) {
+		t.Fatalf("the two must look the same and differ in truth:\n%+v\n%+v", appends, updates)
+	}
+	for _, o := range []outcome{appends, updates} {
+		if o.got.Loaded+o.got.Rewritten != o.truth.Loaded+o.truth.Rewritten || o.got.Estimated == 0 || o.got.Loaded+o.got.Estimated < o.truth.Loaded {
+			t.Errorf("got %s with %d estimated, and the truth is %s", bytesOf(o.got), o.got.Estimated, bytesOf(o.truth))
 		}
 	}
 }
@@ -217,7 +249,7 @@ func TestAMergeoutThatTheFirstLookSawCountsNothing(t *testing.T) {
 	}
 }
 
-func near(got, want int64, off float64) bool { return math.Abs(float64(got-want)) <= off*float64(want) }
+func near(got, want int64) bool { return math.Abs(float64(got-want)) <= 0.1*float64(want) }
 
 func bytesOf(f Flow) string {
 	return fmt.Sprintf("%d loaded, %d rewritten, %d gaps", f.Loaded, f.Rewritten, f.Gaps)

@@ -49,7 +49,7 @@ func (e *episode) reconcile(lastSaving float64) (r reconciled) {
 			bytes, containers = bytes-g.Bytes, containers-1
 		}
 	}
-	var rewritten, rewrites int64
+	var rewritten, rewrites, estimated int64
 	model := e.newSizeModel(outputs)
 	r.saving = model.saving
 	model.distrust(lastSaving)
@@ -60,7 +60,7 @@ func (e *episode) reconcile(lastSaving float64) (r reconciled) {
 			rewritten, rewrites = rewritten+out.bytes, rewrites+1
 		case e.isMergedAgain(i):
 			if size := model.output(i); size > 0 {
-				rewritten, rewrites = rewritten+size, rewrites+1
+				rewritten, rewrites, estimated = rewritten+size, rewrites+1, estimated+size
 			}
 		case op.Containers > 1:
 			r.lostOutput = true
@@ -70,10 +70,10 @@ func (e *episode) reconcile(lastSaving float64) (r reconciled) {
 		return r
 	}
 	if containers <= rewrites {
-		rewritten = bytes
+		rewritten, estimated = bytes, 0
 	}
 	rewritten = min(rewritten, bytes)
-	r.Rewritten += rewritten
+	r.Rewritten, r.Estimated = r.Rewritten+rewritten, min(estimated, rewritten)
 	if containers > rewrites && mayBeLoads > 0 {
 		r.Loaded += min(bytes-rewritten, mayBeLoads)
 		r.LoadedContainers += containers - rewrites
@@ -84,6 +84,8 @@ func (e *episode) reconcile(lastSaving float64) (r reconciled) {
 // output is the container that an operation wrote. Its bytes are 0 if unknown.
 type output struct {
 	bytes int64
+	// dead is the bytes of its deleted rows.
+	dead int64
 	// seen is false for one that is known only as the input of a purge.
 	seen bool
 }
@@ -108,7 +110,10 @@ func (e *episode) matchOutputs() (outputs []output, written []bool) {
 			candidates = append(candidates, candidate{in, -1, i, in.StartEpoch < in.EndEpoch || in.StartEpoch <= e.floor})
 		}
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	// Those with the fewest operations to choose from choose first.
+	slices.SortStableFunc(candidates, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(a.before, b.before), cmp.Compare(b.Bytes, a.Bytes))
+	})
 
 	outputs, written = make([]output, len(e.rewrites)), make([]bool, len(e.born))
 	last := make([]bool, len(e.rewrites))
@@ -130,7 +135,7 @@ func (e *episode) matchOutputs() (outputs []output, written []bool) {
 			if best < 0 {
 				return false
 			}
-			if outputs[best] = (output{c.Bytes, c.born >= 0}); c.born >= 0 {
+			if outputs[best] = (output{c.Bytes, int64(float64(c.Bytes) * share(c.Deleted, c.Rows)), c.born >= 0}); c.born >= 0 {
 				written[c.born] = true
 			}
 			return true

@@ -1,6 +1,9 @@
 package storage
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 const (
 	// usualPurge is the share of a container at which the Tuple Mover purges it by default.
@@ -15,13 +18,15 @@ type sizeModel struct {
 	episode *episode
 	// saving is the bytes that a mergeout saves for each container that it joins to the first.
 	saving float64
+	// dropped is the dead bytes that a mergeout drops besides, for each byte that it writes.
+	dropped float64
 	// purged is the share of its bytes that a container loses in a purge.
 	purged float64
 }
 
 func (e *episode) newSizeModel(outputs []output) sizeModel {
 	m := sizeModel{episode: e, purged: usualPurge}
-	var saved, joined, freed, purged int64
+	var saved, joined, written, dead, freed, purged int64
 	for i, op := range e.rewrites {
 		switch out := outputs[i].bytes; {
 		case out == 0:
@@ -29,14 +34,19 @@ func (e *episode) newSizeModel(outputs []output) sizeModel {
 			freed, purged = freed+op.Bytes-out, purged+op.Bytes
 		default:
 			saved, joined = saved+op.Bytes-out, joined+op.Containers-1
+			written, dead = written+out, dead+outputs[i].dead
 		}
 	}
 	if purged > 0 {
 		m.purged = float64(freed) / float64(purged)
 	}
-	if joined > 0 {
-		m.saving = float64(saved) / float64(joined)
+	// A mergeout drops about as many dead rows as have gathered in its output
+	// since. If it saved far less than that, the AHM holds them.
+	if dead > 2*saved {
+		dead = 0
 	}
+	dead = min(dead, saved)
+	m.saving, m.dropped = share(saved-dead, joined), share(dead, written)
 	return m
 }
 
@@ -44,12 +54,34 @@ func (e *episode) newSizeModel(outputs []output) sizeModel {
 // beside the last one or beside the size of a load.
 func (m *sizeModel) distrust(last float64) {
 	if last > 0 {
-		if m.saving == 0 || m.saving > unusualSaving*last {
+		if m.saving+m.dropped == 0 || m.saving > unusualSaving*last {
 			m.saving = last
 		}
 	} else if load := m.episode.loadSize(); load > 0 && m.saving > unusualSaving*load {
-		m.saving = load / 2
+		if m.saving = m.episode.overhead(); m.saving <= 0 || m.saving >= load {
+			m.saving = load / 2
+		}
 	}
+}
+
+// overhead is the size of a container without rows, going by the rows and bytes
+// of the smallest and the largest that were seen.
+func (e *episode) overhead() float64 {
+	var seen []Container
+	for _, c := range e.born {
+		seen = append(seen, c.Container)
+	}
+	for _, g := range e.gone {
+		if !g.WOS {
+			seen = append(seen, g.Container)
+		}
+	}
+	if len(seen) == 0 {
+		return 0
+	}
+	byRows := func(a, b Container) int { return cmp.Compare(a.Rows, b.Rows) }
+	small, large := slices.MinFunc(seen, byRows), slices.MaxFunc(seen, byRows)
+	return float64(small.Bytes) - float64(small.Rows)*share(large.Bytes-small.Bytes, large.Rows-small.Rows)
 }
 
 // loadSize is the mean size of the unseen containers that the first mergeouts
@@ -76,19 +108,39 @@ func (m *sizeModel) output(i int) int64 {
 	in := float64(op.Bytes)
 	size := in * (1 - m.purged)
 	if op.Containers > 1 {
-		size = max(in/float64(op.Containers), in-m.saving*float64(op.Containers-1))
+		size = max(in/float64(op.Containers), (in-m.saving*float64(op.Containers-1))/(1+m.dropped))
 	} else if g := m.episode.seenToGo(op.input()); g != nil && g.Deleted > 0 {
 		size = in * (1 - share(g.Deleted, g.Rows))
 	}
-	// The mergeout that read it had more than it. Of the next ones, any may be that one.
-	var next Completion
-	for _, later := range m.episode.rewrites[i+1:] {
-		if op.mayFeed(later) && later.StartEpoch <= op.StartEpoch && (next.Bytes == 0 || later.EndEpoch == next.EndEpoch && later.Bytes > next.Bytes) {
-			next = later
-		}
-	}
-	if next.Bytes > 0 {
-		return min(int64(size), next.Bytes-next.Containers)
+	if reader := m.episode.readerOf(i); reader != nil {
+		return min(int64(size), reader.Bytes-reader.Containers)
 	}
 	return int64(size)
+}
+
+// readerOf returns the mergeout that read the output of the operation at i, or nil.
+// Partitions and shards that are merged together share their epochs, and are taken
+// to keep their order of size. Where they cannot be paired, it is the largest.
+func (e *episode) readerOf(i int) *Completion {
+	op := e.rewrites[i]
+	var readers []Completion
+	var peers, larger int
+	for j, other := range e.rewrites {
+		if other.input().sameEpochs(op.input()) {
+			if peers++; other.Bytes > op.Bytes {
+				larger++
+			}
+		}
+		if j > i && op.mayFeed(other) && other.StartEpoch <= op.StartEpoch && (readers == nil || other.EndEpoch == readers[0].EndEpoch) {
+			readers = append(readers, other)
+		}
+	}
+	if readers == nil {
+		return nil
+	}
+	if len(readers) != peers {
+		larger = 0
+	}
+	slices.SortFunc(readers, func(a, b Completion) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	return &readers[larger]
 }

@@ -23,9 +23,9 @@ func (c Cluster) unitOf(projection int64, node string) unit {
 	return unit{projection, node}
 }
 
-// A timeline is the unsettled episodes of one unit. Most units have none. An
-// episode stays while one of its rewrites has no row in the history, so that the
-// row can come late and nothing counts twice.
+// A timeline is the open episodes of one unit. Most units have none. An
+// episode stays until the history has been read once more, because a row can
+// come late, and the containers do not always show that one is missing.
 type timeline struct {
 	// ended is oldest first. current is nil between updates, unless its node is down.
 	ended   []*episode
@@ -110,8 +110,8 @@ func (l *Ledger) brokenUnits(s *Snapshot) func(unit) bool {
 	return func(unit) bool { return broken }
 }
 
-// settleTimelines adds what the history shows to the flows, by table id.
-func (l *Ledger) settleTimelines(s *Snapshot, broken func(unit) bool, flows map[int64]Flow) {
+// countHistory adds what the history shows to the flows, by table id.
+func (l *Ledger) countHistory(s *Snapshot, broken func(unit) bool, flows map[int64]Flow) {
 	hidden := s.Cluster.hidden()
 	for u, t := range l.timelines {
 		f := l.projections[u.projection]
@@ -130,7 +130,7 @@ func (l *Ledger) settleTimelines(s *Snapshot, broken func(unit) bool, flows map[
 				held = slices.DeleteFunc(slices.Collect(f.set.all()), func(c Container) bool { return u.node != "" && c.Site != u.node })
 			}
 			t.deal(held)
-			more = t.settle(f, l.history != nil, l.final)
+			more = t.count(f, l.history != nil, l.final)
 		}
 		if len(t.ended)+len(t.queue) == 0 {
 			delete(l.timelines, u)
@@ -167,21 +167,22 @@ func (t *timeline) deal(held []Container) {
 	t.current, t.putOff = nil, len(t.queue)
 }
 
-// settle closes the episodes that need not or cannot wait, and returns what the
-// history adds to their counts. read is false if the history was not read.
-func (t *timeline) settle(f *followed, read, final bool) (more Flow) {
+// count returns what the history adds to the episodes' counts, and closes those
+// that cannot wait any longer. read is false if the history was not read.
+func (t *timeline) count(f *followed, read, final bool) (more Flow) {
 	t.ended = slices.DeleteFunc(t.ended, func(e *episode) bool {
-		if !read && e.waited == 0 && len(e.born)+len(e.gone) > 0 {
+		changed := len(e.born)+len(e.gone) > 0
+		if !read && e.waited == 0 && changed {
 			more.Gaps = 1
 		}
+		closes := final || !changed || e.waited >= maxWait || read && e.waited > 0
 		r := e.reconcile(f.saving)
-		if len(r.unexplained) > 0 && !final && (e.waited == 0 || !read && e.waited < maxWait) {
-			e.unexplained, e.waited = r.unexplained, e.waited+1
-			return false
+		e.unexplained, e.waited = r.unexplained, e.waited+1
+		if closes || len(r.unexplained) == 0 {
+			f.saving = cmp.Or(r.saving, f.saving)
+			more.Add(e.countUpTo(r))
 		}
-		f.saving = cmp.Or(r.saving, f.saving)
-		more.Add(e.beyond(r))
-		return true
+		return closes
 	})
 	return more
 }

@@ -2,14 +2,13 @@ package tm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/vtm/vtm/internal/clock"
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/storage"
-	"github.com/vtm/vtm/vertica"
 )
 
 // AHMStep is the wait for the AHM, or its advance, that comes before the rewrites.
@@ -131,19 +130,11 @@ func (r *run) awaitAHM(ctx context.Context, step *AHMStep) (epochs storage.Epoch
 			return err
 		})
 		left := time.Until(deadline)
-		if err == nil && epochs.AHM >= step.Needed || left <= 0 {
+		if err == nil && epochs.AHM >= step.Needed || left <= 0 || clock.Sleep(ctx, min(pause, left)) != nil {
 			break
 		}
-		sleep(ctx, min(pause, left))
 	}
 	return epochs, err
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }
 
 // advanceAHM never passes true, which would make a down node recover from scratch.
@@ -184,41 +175,4 @@ func (r *run) advanceAHM(ctx context.Context, step *AHMStep) {
 	if step.Status == Unknown {
 		r.halted = "MAKE_AHM_NOW() may still be running"
 	}
-}
-
-// call runs a meta-function. That they commit is documented only for DO_TM_TASK.
-func (r *run) call(ctx context.Context, sql string) error {
-	if _, err := r.conn.Exec(ctx, sql); err != nil {
-		if !r.conn.Broken() {
-			// Only to let go of locks: a failure breaks the connection, which does the same.
-			_, _ = r.conn.Exec(ctx, "ROLLBACK")
-		}
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closingTimeout)
-	defer cancel()
-	if _, err := r.conn.Exec(ctx, "COMMIT"); err != nil {
-		// The call has run, and the measurement will show whether it held.
-		r.report.warn(fmt.Sprintf("The COMMIT after %s failed: %v.", sql, err))
-	}
-	return nil
-}
-
-// verdict turns a call's error into a status and its reason.
-func verdict(err error, privilege string) (status, reason string) {
-	switch {
-	case err == nil:
-		return Done, ""
-	case errors.Is(err, vertica.ErrNotSent):
-		return Blocked, err.Error()
-	case errors.Is(err, vertica.ErrCancelled):
-		return Cancelled, "the server stopped the call (" + err.Error() + ")"
-	case vertica.IsPermissionDenied(err):
-		return Failed, "missing privilege: " + privilege + " (" + err.Error() + ")"
-	case vertica.IsTupleMoverBusy(err):
-		return Failed, "the Tuple Mover is working on it (" + err.Error() + ")"
-	case vertica.IsServerError(err):
-		return Failed, err.Error()
-	}
-	return Unknown, "it may still be running on the server: " + err.Error()
 }

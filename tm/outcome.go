@@ -75,6 +75,7 @@ func (r *run) judge(ctx context.Context, a *Action, before *storage.Measurement)
 	if a.Measured = measure(cost, a.Estimate); a.Measured == nil {
 		return errors.New("a node went down or came back meanwhile")
 	}
+	a.LowerBound = cost.Gaps > 0
 	// Loads and deletes of others can hide a gain in the net figures, but not in the rows that left their containers.
 	gained := *a.Measured != Effect{} || cost.PurgedRows > 0 || cost.MovedRows > 0
 	renamed := after.Table.Schema != before.Table.Schema || after.Table.Name != before.Table.Name

@@ -52,6 +52,21 @@ func TestACallThatChangesNothingIsNoSuccess(t *testing.T) {
 	says(t, w.run(t.Context(), req, journal.Failed, purgeA), "the table has not changed", "Deleted rows left: 600")
 }
 
+func TestAReceiptSaysWhenItsBytesAreALowerBound(t *testing.T) {
+	t.Parallel()
+	w := twoDeadTables(t)
+	if whole := w.run(t.Context(), w.request(Options{}, "a"), journal.Success, purgeA); whole.LowerBound || strings.Contains(text(whole), "at least") {
+		t.Errorf("the history is whole:\n%s", text(whole))
+	}
+	req, proxy := w.proxied()
+	proxy.Inject(faults.Rule{Match: "vtm_completions", Times: faults.Always, Fault: faults.Refuse, Bytes: faults.ErrorMessage("ERROR", "53000", 3587, "Insufficient resources")})
+	report := w.run(t.Context(), req, journal.Success, "PURGE_TABLE('b')")
+	says(t, report, "Measured: at least", "more may have been rewritten")
+	if !report.LowerBound || !report.Actions[0].LowerBound {
+		t.Errorf("without the history:\n%s", text(report))
+	}
+}
+
 func TestRequirePurged(t *testing.T) {
 	w := newWarehouse(t, sim.Options{})
 	w.create("t", "")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/vtm/vtm/internal/clock"
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/storage"
 	"github.com/vtm/vtm/tm/diagnose"
@@ -94,7 +95,7 @@ func (r *run) performOne(ctx context.Context, a *Action, label string) {
 // have another name, and changes its status if it should not run.
 func (r *run) prepare(ctx context.Context, a *Action) (*storage.Measurement, error) {
 	planned := a.Estimate
-	for deadline := time.Now().Add(briefOperation); ; sleep(ctx, 500*time.Millisecond) {
+	for deadline := time.Now().Add(briefOperation); ; {
 		m, useful, err := r.inspect(ctx, a)
 		if err != nil {
 			if s, again := storage.Read(ctx, r.conn, a.table.ID); again == nil && len(s.Tables) == 0 && s.Cluster.SeesAll {
@@ -118,6 +119,9 @@ func (r *run) prepare(ctx context.Context, a *Action) (*storage.Measurement, err
 			return nil, err
 		}
 		if o := c.busy(a, m.Table); o != nil && o.Age() < briefOperation && time.Now().Before(deadline) {
+			if err := clock.Sleep(ctx, 500*time.Millisecond); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		if objection := c.objection(a, m.Table); objection != "" {

@@ -21,6 +21,8 @@ type Report struct {
 	// Estimate sums the actions that are planned or were measured, and Measured the latter.
 	Estimate Effect  `json:"estimate"`
 	Measured *Effect `json:"measured,omitempty"`
+	// LowerBound says that the rewritten bytes of some action, and so of Measured, are a lower bound.
+	LowerBound bool `json:"cost_is_lower_bound,omitempty"`
 	// Until is the moment after which no action starts.
 	Until time.Time `json:"until,omitzero"`
 	// DeletedRowsLeft sums Leftovers. It is nil in a plan, and if some copy could not be seen.
@@ -59,6 +61,7 @@ func (r *Report) conclude() {
 		}
 		if a.Measured != nil {
 			r.Measured.add(*a.Measured)
+			r.LowerBound = r.LowerBound || a.LowerBound
 		}
 		unknown = unknown || a.Status == Unknown || a.unmeasured
 		failed = failed || troubled(a.Status)

@@ -68,7 +68,7 @@ func (r *Report) writeActions(w io.Writer) {
 		case m == nil:
 			table.Row(number, a.Task, a.target(), a.Status, rewrite, "-", freed, "-", "-", "-")
 		default:
-			table.Row(number, a.Task, a.target(), a.Status, rewrite, term.Size(m.RewrittenBytes), freed, term.Size(m.ReclaimedBytes), seconds(a.Seconds), cmp.Or(m.otherGain(), "-"))
+			table.Row(number, a.Task, a.target(), a.Status, rewrite, measuredSize(m.RewrittenBytes, a.LowerBound), freed, term.Size(m.ReclaimedBytes), seconds(a.Seconds), cmp.Or(m.otherGain(), "-"))
 		}
 	}
 	table.Write(w, "")
@@ -122,8 +122,20 @@ func (r *Report) summary() string {
 	if !slices.ContainsFunc(r.Actions, func(a *Action) bool { return a.Measured != nil }) {
 		return text + "."
 	}
-	return fmt.Sprintf("%s. Measured: %s rewritten (estimate %s), %s freed (estimate %s).", text,
-		term.Size(r.Measured.RewrittenBytes), term.Size(r.Estimate.RewrittenBytes), term.Size(r.Measured.ReclaimedBytes), term.Size(r.Estimate.ReclaimedBytes))
+	text = fmt.Sprintf("%s. Measured: %s rewritten (estimate %s), %s freed (estimate %s).", text,
+		measuredSize(r.Measured.RewrittenBytes, r.LowerBound), term.Size(r.Estimate.RewrittenBytes),
+		term.Size(r.Measured.ReclaimedBytes), term.Size(r.Estimate.ReclaimedBytes))
+	if r.LowerBound {
+		text += " The Tuple Mover's history has a gap or cannot be read, so more may have been rewritten."
+	}
+	return text
+}
+
+func measuredSize(bytes int64, lowerBound bool) string {
+	if lowerBound {
+		return "at least " + term.Size(bytes)
+	}
+	return term.Size(bytes)
 }
 
 func seconds(s float64) string { return term.Duration(time.Duration(s * float64(time.Second))) }
@@ -160,7 +172,7 @@ func (a *Action) progress() string {
 	if m := a.Measured; m != nil && a.Task == Moveout {
 		text += fmt.Sprintf(" after %s, %s out of the WOS", seconds(a.Seconds), term.Size(m.MovedBytes))
 	} else if m != nil {
-		text += fmt.Sprintf(" after %s, %s rewritten and %s freed", seconds(a.Seconds), term.Size(m.RewrittenBytes), term.Size(m.ReclaimedBytes))
+		text += fmt.Sprintf(" after %s, %s rewritten and %s freed", seconds(a.Seconds), measuredSize(m.RewrittenBytes, a.LowerBound), term.Size(m.ReclaimedBytes))
 	}
 	return text
 }
