@@ -53,7 +53,6 @@ func TestACallThatChangesNothingIsNoSuccess(t *testing.T) {
 }
 
 func TestAReceiptSaysWhenItsBytesAreALowerBound(t *testing.T) {
-	t.Parallel()
 	w := twoDeadTables(t)
 	if whole := w.run(t.Context(), w.request(Options{}, "a"), journal.Success, purgeA); whole.LowerBound || strings.Contains(text(whole), "at least") {
 		t.Errorf("the history is whole:\n%s", text(whole))

@@ -95,10 +95,12 @@ func costOverTime() row {
 		graph{
 			title: "Cross-check with the Tuple Mover's log", unit: unitByteRate, width: 8,
 			about: "What mergeouts read, beside the rewrites that the exporter saw, whatever is chosen above. " +
-				"Reads far above rewrites mean purged rows, better compression, or tables that the exporter excludes.",
+				"Reads far above rewrites mean purged rows, better compression, or tables that the exporter excludes. " +
+				"Estimated rewrites were merged again before a poll saw them; a shorter poll interval makes them exact.",
 			lines: []line{
 				{sum(byCluster, rate(ofCluster("vtm_tuple_mover_input_bytes_total", `operation="mergeout"`))), "Read by mergeouts", purple},
 				{sum(byCluster, rate(ofCluster("vtm_schema_rewritten_bytes_total"))), "Seen rewritten", orange},
+				{sum(byCluster, rate(ofCluster("vtm_schema_estimated_bytes_total"))), "Of that, estimated", blue},
 			},
 		},
 		graph{
