@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/vtm/vtm/merge"
+	"github.com/vtm/vtm/merge/apply"
 	"github.com/vtm/vtm/vertica"
 )
 
@@ -55,23 +56,30 @@ func checkDropPartitions(t *trial) {
 	expect(t, "the receipt's deleted rows", receipt.Rows.Deleted, 20)
 }
 
-// checkDropResume stops two drops once their intent is in the journal. For one of them it then makes the call itself,
-// which leaves all as a kill just after the call would.
+// checkDropResume holds a drop once its intent is in the journal, and runs it again meanwhile. To the second attempt
+// the first looks as if it had been killed: before its call, or after it if the check makes that call itself.
 func checkDropResume(t *trial) {
 	table := t.ordersTable("target", "PARTITION BY region", orders(1, 40, 0))
-	stopped := func(key string) (change, merge.Options) {
-		drop, opt := t.deleting(merge.Removal{Partitions: key + ".." + key}), t.options(table)
-		opt.RunID = t.name + key
-		t.interrupt(drop, opt, "lock", 0)
-		return drop, opt
+	resume := func(key string, meanwhile func()) {
+		drop, second := t.deleting(merge.Removal{Partitions: key + ".." + key}), t.options(table)
+		second.RunID = t.name + key
+		first, held := second, false
+		first.Progress = func(p apply.Progress) {
+			if p.Phase == "lock" && !held {
+				held = true
+				meanwhile()
+				t.apply(drop, second)
+			}
+		}
+		expect(t, "the first attempt found the drop done", t.apply(drop, first).Slices, apply.Slices{Total: 1, Skipped: 1})
 	}
-	t.apply(stopped("8"))
+	resume("8", func() {})
 	t.expectRows("after resuming a drop that had not taken effect", table, inRegions(9, 10, 11))
 
-	drop, opt := stopped("9")
-	t.setUp("SELECT DROP_PARTITIONS('"+table+"', '9', '9')", "COMMIT")
 	late := orders(41, 41, 0)
-	t.load(table, late...)
-	t.apply(drop, opt)
+	resume("9", func() {
+		t.setUp("SELECT DROP_PARTITIONS('"+table+"', '9', '9')", "COMMIT")
+		t.load(table, late...)
+	})
 	t.expectRows("after resuming a drop that had taken effect", table, slices.Concat(inRegions(10, 11), late))
 }
