@@ -90,6 +90,7 @@ func newGuideReader(t *testing.T) *guideReader {
 	return &guideReader{t: t, db: db, dir: dir, exports: "export VTM_DSN='" + db.DSN + "'\n", local: strings.NewReplacer(
 		"vertica.example.com:5433/dw", db.Server.Addr()+"/sim", "vertica.example.com:5433", db.Server.Addr(),
 		"DATABASE dw", "DATABASE sim", "database: dw", "database: sim", "/etc/vtm/", dir+"/", "/srv/feeds/", dir+"/",
+		"vtm verify --execute", "vtm verify --execute --only merge", // package verify tests the other checks
 	)}
 }
 
