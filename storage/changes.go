@@ -87,21 +87,6 @@ func (l *Ledger) changes(s *Snapshot, fresh map[int64]*set) map[int64]map[string
 	return changes
 }
 
-// without lists the containers of s that other lacks.
-func (s *set) without(other *set) []Container {
-	var ids []uint64
-	if other != nil {
-		ids = slices.Sorted(slices.Values(other.ids))
-	}
-	var rest []Container
-	for c := range s.all() {
-		if _, found := slices.BinarySearch(ids, c.id); !found {
-			rest = append(rest, c)
-		}
-	}
-	return rest
-}
-
 // dropShared takes out the containers that only changed tables. Swapping,
 // moving or copying partitions, and COPY_TABLE, share files and write nothing.
 // tables gives each projection's table.

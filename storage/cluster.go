@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/vtm/vtm/vertica"
@@ -150,12 +149,4 @@ func (c Cluster) wosSQL() string {
 		return "FALSE"
 	}
 	return "COALESCE(UPPER(c.storage_type), 'ROS') = 'WOS'"
-}
-
-func literals(texts []string) string {
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = vertica.QuoteLiteral(text)
-	}
-	return strings.Join(quoted, ", ")
 }

@@ -45,16 +45,3 @@ GROUP BY %[4]s ORDER BY %[4]s`, label, projection, amongSQL("t.table_id", tableI
 		return []any{&p.Node, &p.ProjectionID, &p.Containers, &p.Vectors, &p.Bytes, &p.DeletedRows}
 	})
 }
-
-// readAll reads one T from each row, into the fields that fields names.
-func readAll[T any](ctx context.Context, conn *vertica.Conn, source, sql string, fields func(*T) []any) ([]T, error) {
-	all := []T{}
-	err := conn.Query(ctx, sql, func(r *vertica.Row) error {
-		all = append(all, *new(T))
-		return r.Scan(fields(&all[len(all)-1])...)
-	})
-	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", source, err)
-	}
-	return all, nil
-}

@@ -44,3 +44,13 @@ func verdict(err error, privilege string) (status, reason string) {
 	}
 	return Unknown, "it may still be running on the server: " + err.Error()
 }
+
+const needsSuperuser = "MAKE_AHM_NOW() needs a superuser"
+
+// privilege says what the action needs.
+func (a *Action) privilege() string {
+	if a.Task == Purge {
+		return fmt.Sprintf("a purge needs the owner of %s (%s) or a superuser, and USAGE on its schema", a.Table, a.table.Owner)
+	}
+	return fmt.Sprintf("a %s needs INSERT, UPDATE or DELETE on %s, and USAGE on its schema", a.Task, a.Table)
+}

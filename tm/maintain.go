@@ -3,17 +3,14 @@
 package tm
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"time"
 
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/journal"
-	"github.com/vtm/vtm/storage"
 	"github.com/vtm/vtm/tm/diagnose"
 	"github.com/vtm/vtm/vertica"
 )
@@ -201,41 +198,6 @@ func arrange(now *survey, settles bool, moveouts, rewrites []*Action) []*Action 
 		}
 	}
 	return slices.Concat(first, moveouts, last)
-}
-
-// preview shows what the privileges, the limits and the guards would say now.
-func (r *run) preview(ctx context.Context, s *storage.Snapshot, actions []*Action) {
-	r.report.Actions = append(r.report.Actions, actions...)
-	if len(actions) == 0 {
-		return
-	}
-	c, err := readConditions(ctx, r.conn, s.Cluster)
-	if err != nil {
-		r.report.warn(fmt.Sprintf("No action could start now: %v.", err))
-	}
-	tables := map[int64]*storage.Table{}
-	for i := range s.Tables {
-		tables[s.Tables[i].ID] = &s.Tables[i]
-	}
-	if err := r.markForbidden(ctx, actions); err != nil {
-		r.report.warn(fmt.Sprintf("The account's privileges could not be checked: %v.", err))
-	}
-	var spent int64
-	for _, a := range actions {
-		if a.Forbidden {
-			continue
-		}
-		if a.Reason = cmp.Or(r.pastUntil(), r.overBudget(spent, a)); a.Reason != "" {
-			a.Status = Deferred
-			continue
-		}
-		spent += a.Estimate.RewrittenBytes
-		if t := tables[a.table.ID]; err == nil && t != nil {
-			if objection := c.objection(a, t); objection != "" {
-				a.Reason = "it could not start now: " + objection
-			}
-		}
-	}
 }
 
 // execute runs the early actions, settles the AHM, and then plans the rest

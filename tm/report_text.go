@@ -193,3 +193,18 @@ func (s *AHMStep) result() string {
 	}
 	return s.Status + ": " + s.Reason
 }
+
+// leftoverText is the receipt's line on the deleted rows that are left, or is empty if they are not known.
+func (r *Report) leftoverText() string {
+	switch {
+	case r.DeletedRowsLeft == nil:
+		return ""
+	case *r.DeletedRowsLeft == 0:
+		return "Deleted rows left: none."
+	}
+	var tables []string
+	for _, left := range r.Leftovers {
+		tables = append(tables, left.Table)
+	}
+	return fmt.Sprintf("Deleted rows left: %s, in %s.", term.Count(*r.DeletedRowsLeft), term.List(tables))
+}

@@ -55,35 +55,29 @@ func (e *Error) Error() string {
 func IsServerError(err error) bool { return errors.As(err, new(*Error)) }
 
 // IsLockTimeout reports whether a lock could not be had in time.
-func IsLockTimeout(err error) bool { return hasState(err, "55V03") }
+func IsLockTimeout(err error) bool { return InClass(err, "55V03") }
 
 // IsDeadlock reports whether the transaction was undone to end a deadlock.
-func IsDeadlock(err error) bool { return hasState(err, "40V01") }
+func IsDeadlock(err error) bool { return InClass(err, "40V01") }
 
 // IsPermissionDenied reports whether the account lacks a privilege.
-func IsPermissionDenied(err error) bool { return hasState(err, "42501") }
+func IsPermissionDenied(err error) bool { return InClass(err, "42501") }
 
 // IsMissingRelation reports whether a table, or its schema, does not exist.
-func IsMissingRelation(err error) bool { return hasState(err, "42V01") || hasState(err, "3F000") }
+func IsMissingRelation(err error) bool { return InClass(err, "42V01", "3F000") }
 
 // IsLoginRefused reports whether the server refused the user or the password.
-func IsLoginRefused(err error) bool { return hasState(err, "28") }
+func IsLoginRefused(err error) bool { return InClass(err, "28") }
 
 // IsTupleMoverBusy reports whether the Tuple Mover is already at work on the projection.
 func IsTupleMoverBusy(err error) bool { return hasCode(err, 2082, 2083) }
-
-// hasState takes a whole SQLSTATE or its two-character class.
-func hasState(err error, state string) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && strings.HasPrefix(e.State, state)
-}
 
 func hasCode(err error, codes ...int) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && slices.Contains(codes, e.Code)
 }
 
-// InClass reports whether the server answered with a SQLSTATE of one of these classes.
+// InClass reports whether the server answered with one of these SQLSTATEs, each whole or its two-character class.
 func InClass(err error, classes ...string) bool {
 	answer, ok := errors.AsType[*Error](err)
 	return ok && slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(answer.State, class) })

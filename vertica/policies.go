@@ -48,10 +48,3 @@ func (c *Conn) Policies(ctx context.Context, table Table) (policies []Policy, re
 	}
 	return policies, true, nil
 }
-
-// IsSuperuser reports whether a superuser's role is enabled.
-func (c *Conn) IsSuperuser(ctx context.Context) (bool, error) {
-	setting, err := c.show(ctx, "ENABLED ROLES")
-	enabled := shownNames(setting)
-	return HasName(enabled, "pseudosuperuser") || HasName(enabled, "dbadmin"), err
-}

@@ -80,3 +80,10 @@ func (c *Conn) allRolesEnabled(ctx context.Context, enabled []string) (bool, err
 	isOff := func(role string) bool { return !HasName(enabled, role) }
 	return err == nil && !slices.ContainsFunc(shownNames(available), isOff), err
 }
+
+// IsSuperuser reports whether a superuser's role is enabled.
+func (c *Conn) IsSuperuser(ctx context.Context) (bool, error) {
+	setting, err := c.show(ctx, "ENABLED ROLES")
+	enabled := shownNames(setting)
+	return HasName(enabled, "pseudosuperuser") || HasName(enabled, "dbadmin"), err
+}

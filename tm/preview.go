@@ -1,0 +1,96 @@
+package tm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/vtm/vtm/internal/term"
+	"github.com/vtm/vtm/storage"
+)
+
+// preview shows what the privileges, the limits and the guards would say now.
+func (r *run) preview(ctx context.Context, s *storage.Snapshot, actions []*Action) {
+	r.report.Actions = append(r.report.Actions, actions...)
+	if len(actions) == 0 {
+		return
+	}
+	c, err := readConditions(ctx, r.conn, s.Cluster)
+	if err != nil {
+		r.report.warn(fmt.Sprintf("No action could start now: %v.", err))
+	}
+	tables := map[int64]*storage.Table{}
+	for i := range s.Tables {
+		tables[s.Tables[i].ID] = &s.Tables[i]
+	}
+	if err := r.markForbidden(ctx, actions); err != nil {
+		r.report.warn(fmt.Sprintf("The account's privileges could not be checked: %v.", err))
+	}
+	var spent int64
+	for _, a := range actions {
+		if a.Forbidden {
+			continue
+		}
+		if a.Reason = cmp.Or(r.pastUntil(), r.overBudget(spent, a)); a.Reason != "" {
+			a.Status = Deferred
+			continue
+		}
+		spent += a.Estimate.RewrittenBytes
+		if t := tables[a.table.ID]; err == nil && t != nil {
+			if objection := c.objection(a, t); objection != "" {
+				a.Reason = "it could not start now: " + objection
+			}
+		}
+	}
+}
+
+// markForbidden marks the steps of a plan that the account may not run. A run does not ask: it sends each call,
+// and the server decides.
+func (r *run) markForbidden(ctx context.Context, actions []*Action) error {
+	account, err := r.conn.Account(ctx)
+	if err != nil || account.Superuser {
+		return err
+	}
+	if step := r.report.AHM; step != nil && r.AdvanceAHM {
+		step.Reason = "this account may not advance the AHM: " + needsSuperuser
+	}
+	held := map[int64][]string{}
+	for _, a := range actions {
+		privileges, known := held[a.table.ID]
+		if !known && (a.Task != Purge || account.Owns(a.table)) {
+			if privileges, err = r.conn.TablePrivileges(ctx, a.table); err != nil {
+				return err
+			}
+			held[a.table.ID] = privileges
+		}
+		writes := slices.ContainsFunc(privileges, func(p string) bool { return p != "SELECT" })
+		if a.Forbidden = !writes || a.Task == Purge && !account.Owns(a.table); a.Forbidden {
+			a.Reason = "this account may not run it: " + a.privilege()
+		}
+	}
+	return nil
+}
+
+// predictLeftovers warns of the tables in which a plan cannot meet RequirePurged.
+func (r *run) predictLeftovers() {
+	actions := map[int64][]*Action{}
+	for _, a := range r.report.Actions {
+		actions[a.table.ID] = append(actions[a.table.ID], a)
+	}
+	var names []string
+	for t := range r.basis.tables {
+		own := actions[t.ID]
+		left := func(p storage.Projection) bool {
+			return p.Rows.Deleted > 0 && !slices.ContainsFunc(own, func(a *Action) bool {
+				return a.Task != Moveout && a.covers(&p) && (a.Partition == nil || r.Tasks.Purge)
+			})
+		}
+		if r.basis.Held(t.Usage) || slices.ContainsFunc(t.Projections, left) || slices.ContainsFunc(own, func(a *Action) bool { return a.Reason != "" }) {
+			names = append(names, r.basis.TableName(t).String())
+		}
+	}
+	if len(names) > 0 {
+		r.report.warn("--require-purged may fail: this plan can leave deleted rows in " + term.List(names) + ". To remove them all, use the task purge with --wait-for-ahm.")
+	}
+}
