@@ -81,12 +81,12 @@ func (s *sources) entries() []*entry {
 }
 
 // forgetDatabase drops what the sources remember of one database, when the
-// poller turns to another. Two databases can have one id. The journal's counters
-// become those of the other journal, and the rest carry on.
+// poller turns to another. Two databases can have one id. The counters that a
+// database keeps itself become those of the other one, and the rest carry on.
 func (s *sources) forgetDatabase() {
 	s.storage.ledger, s.mover.log, s.profiles.log = storage.Ledger{}, eventLog{}, eventLog{}
 	s.settings.reuse, s.epochs, s.writers.follower = 0, epochsSource{}, writers.Follower{}
-	s.journal = journalSource{storage: &s.storage}
+	s.journal, s.pools = journalSource{storage: &s.storage}, poolsSource{}
 }
 
 // staleAfter is the number of failed polls after which a collector's gauges vanish.

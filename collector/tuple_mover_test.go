@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vtm/vtm/collector"
 	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/sim/simtest"
 )
@@ -122,4 +123,20 @@ n2,2026-01-02 09:00:00,,PURGE,ERROR
 	}
 	old := newExporter(t, simtest.Sim(t, sim.Options{Release: "10.1"}).Config, only("mergeout_profiles"))
 	old.poll().lacks("vtm_tuple_mover_errors_total", "vtm_collector_success")
+}
+
+func TestRejectionsCountOnceAfterAReloadOntoAnotherClusterAndBack(t *testing.T) {
+	t.Parallel()
+	db, other := simtest.Sim(t, sim.Options{Nodes: 1}), simtest.Sim(t, sim.Options{Nodes: 1})
+	db.Server.AddTMRejections(3)
+	other.Server.AddTMRejections(1)
+	config := collector.DefaultConfig()
+	config.Collectors = map[string]bool{}
+	only("pools")(&config)
+	e := newExporter(t, db.Config, only("pools"))
+	e.poll()
+	e.Reconfigure(other.Config, config)
+	e.poll().want(values{"vtm_tuple_mover_pool_rejections_total": 1})
+	e.Reconfigure(db.Config, config)
+	e.poll().want(values{"vtm_tuple_mover_pool_rejections_total": 3})
 }

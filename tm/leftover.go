@@ -38,7 +38,7 @@ func (r *run) countLeftovers(ctx context.Context) {
 		return
 	}
 	var total, held, lastDelete int64
-	for t := range s.tables {
+	for t := range s.answerable {
 		if rows := mostDeleted(t); rows > 0 {
 			r.report.Leftovers = append(r.report.Leftovers, Leftover{s.TableName(t).String(), rows})
 			total, held, lastDelete = total+rows, held+s.HeldRows(t), max(lastDelete, t.LastDeleteEpoch)

@@ -73,6 +73,10 @@ func TestRequirePurged(t *testing.T) {
 	req := w.request(Options{RequirePurged: true}, "t")
 	says(t, w.run(t.Context(), req, journal.Failed), "only the task purge removes them all")
 
+	excluded := req
+	excluded.Tasks.Purge, excluded.Filter.Exclude = true, []string{"t"}
+	says(t, w.run(t.Context(), excluded, journal.Failed), "Left out by", "Deleted rows left: 1, in")
+
 	// One copy without the row is not enough.
 	w.Exec("SELECT PURGE_PROJECTION('t_b0')")
 	says(t, w.run(t.Context(), req, journal.Failed), "Deleted rows left: 1, in")

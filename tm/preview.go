@@ -79,7 +79,7 @@ func (r *run) predictLeftovers() {
 		actions[a.table.ID] = append(actions[a.table.ID], a)
 	}
 	var names []string
-	for t := range r.basis.tables {
+	for t := range r.basis.answerable {
 		own := actions[t.ID]
 		left := func(p storage.Projection) bool {
 			return p.Rows.Deleted > 0 && !slices.ContainsFunc(own, func(a *Action) bool {

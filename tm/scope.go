@@ -59,3 +59,17 @@ func (s *survey) tables(yield func(*storage.Table) bool) {
 		}
 	}
 }
+
+// answerable yields the tables whose deleted rows the run answers for. A table that was named is one of them even if
+// the filter leaves it out, or an erasure job would pass without erasing.
+func (s *survey) answerable(yield func(*storage.Table) bool) {
+	if !s.named {
+		s.tables(yield)
+		return
+	}
+	for i := range s.Snapshot.Tables {
+		if !yield(&s.Snapshot.Tables[i]) {
+			return
+		}
+	}
+}
