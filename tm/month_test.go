@@ -40,7 +40,7 @@ func (w *warehouse) month(then func()) (rewritten int64, purgeable float64) {
 	return rewritten, purgeable
 }
 
-// The figures that this logs are those of docs/maintenance.md.
+// The figures that this logs are those of docs/performance.md.
 func TestAMonthOfNightlyMerges(t *testing.T) {
 	w := newWarehouse(t, sim.Options{})
 	habit, habitLeft := w.month(func() {
