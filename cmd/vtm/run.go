@@ -31,7 +31,7 @@ func addRun(a *app) {
 	cmd.Arg("file", "The job file. Its keys are the flags of merge, update and delete.").Required().StringVar(&n.path)
 	cmd.Flag("execute", "Run the jobs. Without this, only plan them.").BoolVar(&n.execute)
 	cmd.Flag("parallel", "How many jobs may run at a time. Two on one table never do.").Default("1").IntVar(&n.parallel)
-	cmd.Flag("run-id", "A name for this night. Run again under it, the command does only what is not done.").
+	cmd.Flag("run-id", "A name for this night. With the same id, a second run does only what is not done.").
 		PlaceHolder("ID").IsSetByUser(&n.idGiven).StringVar(&n.id)
 }
 
