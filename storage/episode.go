@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"slices"
 )
 
@@ -65,32 +66,30 @@ func (e *episode) admit(op Completion) {
 }
 
 // lateRows says how many of the first operations belong to this episode, which
-// has ended: all up to the last that wrote one of its unexplained containers, or
-// that ended before its look did. next is the episode after it.
+// has ended: all up to the last that wrote one of its unexplained containers, and
+// then those that ended during the look, until next, the episode after it, has the inputs.
 func (e *episode) lateRows(ops []Completion, next *episode) (n int) {
-	if i := slices.IndexFunc(ops, func(op Completion) bool {
-		return op.EndEpoch > next.floor || op.Time > next.lookEnded+logDelay || next.hasInputs(op)
-	}); i >= 0 {
-		ops = ops[:i]
-	}
-	taken := make([]bool, len(ops))
-	for _, c := range e.unexplained {
-		for _, exact := range []bool{true, false} {
-			best := closest(ops, c.Bytes, func(i int) bool {
-				in := ops[i].input()
-				// An operation on just this container read it.
-				return !taken[i] && (ops[i].Containers > 1 || in.Bytes != c.Bytes) && (exact && c.sameEpochs(in) || !exact && in.covers(c.Container))
-			})
-			if best >= 0 {
-				taken[best], n = true, max(n, best+1)
-				break
-			}
+	unexplained := slices.SortedFunc(slices.Values(e.unexplained), func(a, b arrival) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	nextBegan := false
+	for i, op := range ops {
+		if op.EndEpoch > next.floor || op.Time > next.lookEnded+logDelay {
+			break
+		}
+		// Another partition's containers can pass for the inputs, so an output weighs more.
+		duringLook := op.Time < next.lookEnded
+		nextBegan = nextBegan || next.hasInputs(op)
+		if k := slices.IndexFunc(unexplained, op.mayHaveWritten); k >= 0 && (duringLook || !nextBegan) {
+			unexplained, n, nextBegan = slices.Delete(unexplained, k, k+1), i+1, false
+		} else if duringLook && !nextBegan {
+			n = i + 1
 		}
 	}
-	for n < len(ops) && ops[n].Time < next.lookEnded {
-		n++
-	}
 	return n
+}
+
+// mayHaveWritten says that the container fits as the operation's output.
+func (c Completion) mayHaveWritten(out arrival) bool {
+	return c.Containers > 1 && out.sameEpochs(c.input()) || c.input().covers(out.Container) && out.Bytes < c.Bytes
 }
 
 // isEarly says that the operation's inputs are still there, and its output is
@@ -100,10 +99,11 @@ func (e *episode) isEarly(op Completion, later []Completion, held []Container) b
 	if !op.rewrites() || slices.ContainsFunc(later, func(next Completion) bool { return next.input().covers(in) }) {
 		return false
 	}
-	if slices.ContainsFunc(e.born, func(c arrival) bool {
-		return op.Containers > 1 && c.sameEpochs(in) || op.Containers == 1 && in.covers(c.Container) && c.Bytes < op.Bytes
-	}) {
+	if slices.ContainsFunc(e.born, func(c arrival) bool { return op.mayHaveWritten(c) && (op.Containers == 1 || c.sameEpochs(in)) }) {
 		return false
+	}
+	if op.Containers == 1 {
+		return e.seenToGo(in) == nil && slices.ContainsFunc(held, in.isLike)
 	}
 	within := slices.DeleteFunc(slices.Clone(held), func(c Container) bool { return c.WOS || !in.covers(c) })
 	return int64(len(within)) >= op.Containers && total(within).Bytes >= op.Bytes
@@ -157,17 +157,32 @@ func (e *episode) isRewrite(c arrival) bool {
 	return c.StartEpoch < c.EndEpoch && !c.movedOut && !slices.ContainsFunc(e.moveouts, func(m Container) bool { return m.covers(c.Container) })
 }
 
-// countUpTo raises the episode's count to r, and returns what that added. Counters
-// cannot fall, so what one of the two has too much, the other goes without.
+// countUpTo raises the episode's count to r, and returns what that added. In the
+// episode's own update, the history may still correct the split that the containers
+// gave. Later the counters cannot fall, so what one has too much, the other goes without.
 func (e *episode) countUpTo(r reconciled) (more Flow) {
 	room := max(0, r.Loaded+r.Rewritten-e.counted.Loaded-e.counted.Rewritten)
-	more.Loaded = min(room, max(0, r.Loaded-e.counted.Loaded))
+	if more.Loaded = r.Loaded - e.counted.Loaded; e.waited > 0 {
+		more.Loaded = min(room, max(0, more.Loaded))
+	}
 	more.Rewritten = room - more.Loaded
 	more.LoadedContainers = max(0, r.LoadedContainers-e.counted.LoadedContainers)
-	more.Estimated = min(more.Rewritten, max(0, r.Estimated-e.counted.Estimated))
+	more.Estimated = max(0, min(r.Estimated, e.counted.Rewritten+more.Rewritten)-e.counted.Estimated)
 	if len(r.unexplained) > 0 || r.lostOutput {
 		more.Gaps = 1 - e.counted.Gaps
 	}
 	e.counted.Add(more)
 	return more
+}
+
+// holdBackLoads takes back, in the episode's own update, the share of its rewrites
+// that the containers alone put down to loads. The late rows will tell it better.
+func (e *episode) holdBackLoads() (less Flow) {
+	for _, c := range e.born {
+		if e.isRewrite(c) {
+			less.Loaded -= c.loaded
+		}
+	}
+	e.counted.Add(less)
+	return less
 }

@@ -149,6 +149,9 @@ func (c Container) sameEpochs(other Container) bool {
 	return c.StartEpoch == other.StartEpoch && c.EndEpoch == other.EndEpoch
 }
 
+// isLike compares all that the history says of an operation's input.
+func (c Container) isLike(other Container) bool { return c.sameEpochs(other) && c.Bytes == other.Bytes }
+
 func total(containers []Container) Container {
 	var sum Container
 	for _, c := range containers {

@@ -72,6 +72,10 @@ func (e *episode) reconcile(lastSaving float64) (r reconciled) {
 	if containers <= rewrites {
 		rewritten, estimated = bytes, 0
 	}
+	// What cannot have been loaded shows that the estimate is too low.
+	if short := bytes - mayBeLoads - rewritten; short > 0 && estimated > 0 {
+		rewritten, estimated = rewritten+short, estimated+short
+	}
 	rewritten = min(rewritten, bytes)
 	r.Rewritten, r.Estimated = r.Rewritten+rewritten, min(estimated, rewritten)
 	if containers > rewrites && mayBeLoads > 0 {
@@ -164,7 +168,7 @@ func closest(ops []Completion, output int64, fits func(int) bool) int {
 // seenToGo returns the container with these epochs and bytes that went, or nil.
 func (e *episode) seenToGo(c Container) *Container {
 	for i, g := range e.gone {
-		if g.sameEpochs(c) && g.Bytes == c.Bytes {
+		if g.isLike(c) {
 			return &e.gone[i].Container
 		}
 	}

@@ -177,11 +177,13 @@ func (t *timeline) count(f *followed, read, final bool) (more Flow) {
 		}
 		closes := final || !changed || e.waited >= maxWait || read && e.waited > 0
 		r := e.reconcile(f.saving)
-		e.unexplained, e.waited = r.unexplained, e.waited+1
 		if closes || len(r.unexplained) == 0 {
 			f.saving = cmp.Or(r.saving, f.saving)
 			more.Add(e.countUpTo(r))
+		} else if read && e.waited == 0 {
+			more.Add(e.holdBackLoads())
 		}
+		e.unexplained, e.waited = r.unexplained, e.waited+1
 		return closes
 	})
 	return more
