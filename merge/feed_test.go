@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -89,26 +90,33 @@ func TestExternalTableAsSource(t *testing.T) {
 	t.Parallel()
 	const external = " (id INT, note VARCHAR(9), seq INT) AS COPY FROM 's3://lake/*.parquet.txt'"
 	b := simBench(t, sim.Options{Files: fstest.MapFS{"lake/a.parquet.txt": {Data: []byte("1|new|2\n1|old|1\n2|b|1\n")}}}, notes,
-		"CREATE EXTERNAL TABLE $.x"+external+" ENFORCELENGTH ABORT ON ERROR", "CREATE EXTERNAL TABLE $.lax"+external)
+		"CREATE EXTERNAL TABLE $.x"+external+" ENFORCELENGTH ABORT ON ERROR", "CREATE EXTERNAL TABLE $.lax"+external,
+		"CREATE EXTERNAL TABLE $.cuts"+external+" ABORT ON ERROR")
 	seq := []string{"seq"}
 	b.ends(journal.Refused, "cannot be deleted")(b.try(Source{Table: "$.x", LatestBy: seq, Drain: true}))
 	b.ends(journal.Refused, "no epoch")(b.try(Source{Table: "$.x", LatestBy: []string{"epoch", "seq"}}))
 	b.ends(journal.Refused, "ABORT ON ERROR")(b.try(Source{Table: "$.lax", LatestBy: seq}))
+	b.ends(journal.Refused, "ENFORCELENGTH")(b.try(Source{Table: "$.cuts", LatestBy: seq}))
 	b.merge(Source{Query: "SELECT * FROM $.x WHERE seq < 2", LatestBy: seq}, journal.Rows{Read: 2, Inserted: 2})
 	b.merge(Source{Table: "$.x", LatestBy: seq}, journal.Rows{Read: 3, Duplicates: 1, Updated: 1, Unchanged: 1})
 	b.holds("t", "1|new", "2|b")
 
 	// Each read of the files is dear, and none may hold up other writers.
-	reads, locked := 0, false
+	readsExternal := regexp.MustCompile(`FROM \S+\."?x\b`)
+	reads, locks, locked := 0, 0, false
 	for _, sql := range b.db.Statements() {
-		locked = (locked || strings.HasPrefix(sql, "LOCK TABLE")) && sql != "COMMIT"
-		if strings.Contains(sql, "vtm_stage") && strings.Contains(sql, "INSERT") {
+		switch {
+		case strings.HasSuffix(sql, "FOR UPDATE"):
+			locks, locked = locks+1, true
+		case sql == "COMMIT":
+			locked = false
+		case readsExternal.MatchString(sql) && !strings.Contains(sql, "LIMIT 0"):
 			if reads++; locked {
 				t.Errorf("the files are read under the lock: %s", sql)
 			}
 		}
 	}
-	if reads != 2 {
-		t.Errorf("two merges read the files %d times", reads)
+	if reads != 2 || locks != 2 {
+		t.Errorf("two merges read the files %d times, and took %d locks", reads, locks)
 	}
 }

@@ -166,8 +166,8 @@ func judgeMerges(ctx context.Context, a *app, merges []explainedMerge) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", m.place(), err)
 		}
-		if job != nil && m.found.SetsFormats {
-			m.NoCommand = "the file sets a time zone, a locale or a style that vtm merge would not have"
+		if job != nil && m.found.OwnSession != "" {
+			m.NoCommand = m.found.OwnSession
 		} else if job != nil {
 			m.Command = new(mergeCommand(job).On(cfg.Destination(a.targetName)))
 		}

@@ -94,8 +94,17 @@ func TestExplainedCommandDoesTheSame(t *testing.T) {
 		}
 	}
 
-	if m := explainScript(t, db, "SET TIME ZONE TO 'Asia/Tokyo'; MERGE INTO dw.t0 t "+cases[0].sql)[0]; m.Command != "" || !strings.Contains(m.NoCommand, "time zone") {
-		t.Errorf("in another time zone: %+v", m)
+	db.Exec("CREATE TABLE public.s LIKE dw.s")
+	plain := "MERGE INTO dw.t0 t " + cases[0].sql
+	for script, whyNot := range map[string]string{
+		"SET TIME ZONE TO 'Asia/Tokyo'; " + plain: "time zone",
+		"\\c other\n" + plain:                     "connects anew",
+		"CREATE LOCAL TEMP TABLE IF NOT EXISTS S (id INT); " + strings.Replace(plain, "dw.s", "s", 1):              "temporary table",
+		"SET SEARCH_PATH TO dw; " + strings.ReplaceAll(plain, "MATCHED", "MATCHED AND s.id IN (SELECT id FROM s)"): "search path",
+	} {
+		if m := explainScript(t, db, script)[0]; m.Command != "" || !strings.Contains(m.NoCommand, whyNot) {
+			t.Errorf("%s: %+v", script, m)
+		}
 	}
 
 	// Windows tools save SQL with a byte order mark.

@@ -14,22 +14,23 @@ type Found struct {
 	SQL  string
 	// SearchPath is what the script has set before the MERGE, if anything.
 	SearchPath []string
-	// SetsFormats says that the script has set the time zone, the locale or a style, on which values and joins depend.
-	SetsFormats bool
+	// OwnSession says what the script has done to its session that could give the MERGE another meaning in a new one.
+	OwnSession string
 	// Unreadable says why SQL is empty: there is, or may be, a MERGE here whose text cannot be had.
 	Unreadable string
 }
 
 var (
-	mentionsMerge = regexp.MustCompile(`(?i)\bMERGE\b`)
-	quotedMerge   = regexp.MustCompile(`(?is)^(E?'|\$\w*\$)\s*MERGE\s*(/\*.*?\*/\s*)?INTO\b`)
-	endOfCopyData = regexp.MustCompile(`(?m)^\\\.\r?$`)
+	mentionsMerge  = regexp.MustCompile(`(?i)\bMERGE\b`)
+	quotedMerge    = regexp.MustCompile(`(?is)^(E?'|\$\w*\$)\s*MERGE\s*(/\*.*?\*/\s*)?INTO\b`)
+	changesSession = regexp.MustCompile(`^\\(c|connect|locale)\s+\S`)
+	endOfCopyData  = regexp.MustCompile(`(?m)^\\\.\r?$`)
 )
 
 // Find returns the MERGE statements of a script, in order. It passes over vsql's backslash commands and the data
 // of COPY FROM STDIN, and looks inside the body of a stored procedure.
 func Find(script string) []Found {
-	f := finder{script: script, line: 1}
+	f := finder{script: script, line: 1, temporary: map[string]bool{}}
 	f.find(0, len(script), false)
 	return f.found
 }
@@ -38,8 +39,9 @@ type finder struct {
 	script        string
 	found         []Found
 	searchPath    []string
-	setsFormats   bool
-	counted, line int // script[counted] is on this line
+	ownSession    string
+	temporary     map[string]bool // the tables and views that it has created so, in lower case
+	counted, line int             // script[counted] is on this line
 }
 
 // placed is a token with its offset in the script.
@@ -51,7 +53,14 @@ type placed struct {
 func (f *finder) add(at int, sql, unreadable string) {
 	f.line += strings.Count(f.script[f.counted:at], "\n")
 	f.counted = at
-	f.found = append(f.found, Found{Line: f.line, SQL: sql, SearchPath: f.searchPath, SetsFormats: f.setsFormats, Unreadable: unreadable})
+	found := Found{Line: f.line, SQL: sql, SearchPath: f.searchPath, OwnSession: f.ownSession, Unreadable: unreadable}
+	ws, _ := scan(sql) // its tokens have been read once
+	if slices.ContainsFunc(ws, func(w word) bool { return w.isName() && f.temporary[strings.ToLower(w.Name())] }) {
+		found.OwnSession = "the file creates a temporary table that the statement may read, and vtm merge would not see it"
+	} else if f.searchPath != nil && ws.has("SELECT") {
+		found.OwnSession = "the file sets a search path for the statement's subquery that vtm merge would not have"
+	}
+	f.found = append(f.found, found)
 }
 
 // find reads script[at:end], which is all of it or a procedure's body.
@@ -75,6 +84,8 @@ func (f *finder) find(at, end int, inBody bool) {
 			if size = len(line); strings.HasPrefix(line, `\g`) { // it sends the statement, as a semicolon does
 				f.statement(statement, inBody)
 				statement = nil
+			} else if changesSession.MatchString(line) {
+				f.ownSession = "the file connects anew or sets a locale, and vtm merge would not"
 			}
 		case t.Is(";"):
 			if readsStdin(statement) {
@@ -107,17 +118,7 @@ func (f *finder) statement(ts []placed, inBody bool) {
 	if len(ts) < 2 {
 		return
 	}
-	if ts[0].Is("SET") && ts[1].Is("SEARCH_PATH") {
-		f.searchPath = nil
-		for _, t := range ts[2:] {
-			if t.Kind != vertica.Symbol && !t.Is("TO") && !t.Is("DEFAULT") {
-				f.searchPath = append(f.searchPath, strings.Trim(t.Name(), "'"))
-			}
-		}
-	}
-	if ts[0].Is("SET") && slices.ContainsFunc([]string{"TIME", "TIMEZONE", "LOCALE", "DATESTYLE", "INTERVALSTYLE"}, ts[1].Is) {
-		f.setsFormats = true
-	}
+	f.noteSession(ts)
 	hasBody, start := ts[0].Is("DO"), -1
 	flush := func(end int) {
 		if start >= 0 {
@@ -144,4 +145,34 @@ func (f *finder) statement(ts []placed, inBody bool) {
 		}
 	}
 	flush(len(ts))
+}
+
+// noteSession keeps what a statement does to the meaning of later ones.
+func (f *finder) noteSession(ts []placed) {
+	at := func(words ...string) int {
+		return slices.IndexFunc(ts, func(t placed) bool { return slices.ContainsFunc(words, t.Is) })
+	}
+	switch temp, kind := at("TEMP", "TEMPORARY"), at("TABLE", "VIEW"); {
+	case ts[0].Is("SET") && ts[1].Is("SEARCH_PATH"):
+		f.searchPath = nil
+		for _, t := range ts[2:] {
+			if t.Kind != vertica.Symbol && !t.Is("TO") && !t.Is("DEFAULT") {
+				f.searchPath = append(f.searchPath, strings.Trim(t.Name(), "'"))
+			}
+		}
+	case ts[0].Is("SET") && at("TIME", "TIMEZONE", "LOCALE", "DATESTYLE", "INTERVALSTYLE", "STANDARD_CONFORMING_STRINGS") == 1:
+		f.ownSession = "the file sets a time zone, a locale or a style that vtm merge would not have"
+	case ts[0].Is("CREATE") && 0 < temp && temp < kind:
+		// A table that lasts may have the same name, and it is the one that the catalog shows.
+		name := ts[kind+1:]
+		if len(name) > 3 && name[0].Is("IF") {
+			name = name[3:]
+		}
+		for len(name) > 2 && name[1].Is(".") {
+			name = name[2:]
+		}
+		if len(name) > 0 {
+			f.temporary[strings.ToLower(name[0].Name())] = true
+		}
+	}
 }

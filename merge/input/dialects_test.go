@@ -21,7 +21,14 @@ func TestNamedDialects(t *testing.T) {
 		{name: "mysql", file: "1\ta\\\tb\\\nc\rd\n2\te\r\n3\tNULL\n", opt: headless("mysql"), want: "1|1|a\tb\nc\rd / 3|2|e\r / 4|3|NULL"},
 		{name: "mysql enclosed", file: "1,\"a,\\\"b\"\n2,\\N\n", opt: headless("mysql"), want: `1|1|a,"b / 2|2|NULL`},
 		{name: "mysql not enclosed", file: "1,\"a\"\n2,b\\,c\n", opt: headless("mysql"), want: `1|1|"a" / 2|2|b,c`},
-		{name: "mysql enclosed between tabs", file: strings.Repeat("1\t\"a\"\n", 3), opt: headless("mysql"), want: "!without ENCLOSED BY"},
+		{name: "mysql enclosed between tabs", file: "1\t\"a\"\n", opt: headless("mysql"), want: "!line 1 ... ENCLOSED BY"},
+		{name: "mysql enclosed between tabs, late", file: strings.Repeat("1\t\\N\n", 1001) + "2\t\"a\"\n", opt: headless("mysql"), want: "!line 1002 ... ENCLOSED BY"},
+		{name: "mysql not enclosed between tabs", file: "1\t\"a\"\n2\tb\n", opt: headless("mysql"), want: `1|1|"a" / 2|2|b`},
+		{name: "mysql not enclosed, late", file: strings.Repeat("1,\"a\"\n", 1001) + "2,b\n", opt: headless("mysql"), want: "!line 1002 ... ENCLOSED BY"},
+		{name: "mysql enclosed, with a number for text", file: "\"a\",1\n7,2\n", opt: Options{Dialect: "mysql", Columns: []string{"name", "id"}}, want: "1|a|1 / 2|7|2"},
+		{name: "mysql enclosed and cut off", file: "1,\"a\"\n2,\"b", opt: headless("mysql"), want: "!ENCLOSED BY"},
+		{name: "mysql with doubled quotes", file: "1,\"a\"\n2,\"a\"\"b\"\n", opt: headless("mysql"), want: "!no ESCAPED BY"},
+		{name: "mysql with no escapes", file: "1,\"a\"\n2,NULL\n", opt: headless("mysql"), want: "!line 2 ... no ESCAPED BY"},
 		{name: "mysql client", file: "id\tname\n1\tNULL\n", opt: Options{Dialect: "mysql"}, want: "!line 2 ... --null NULL"},
 		{name: "mysql client, named", file: "id\tname\n1\tNULL\n2\ta\\nb\n", opt: Options{Dialect: "mysql", Null: []string{"NULL"}}, want: "2|1|NULL / 3|2|a\nb"},
 		{name: "vertica from Windows", file: "1|a\r\n2|\r\n", opt: headless("vertica"), want: "1|1|a / 2|2|NULL"},
@@ -174,6 +181,8 @@ func TestNoDialectIsMisread(t *testing.T) {
 					_, data, err := encode(t, strings.NewReader(file), twoTexts, opt)
 					if err != nil && opt.Dialect == "" {
 						expectRefusal(t, err)
+					} else if err != nil && dialect == "mysql" && strings.Contains(file, "\t\"") {
+						expectRefusal(t, err, "all text starts with a quote")
 					} else if got := withoutLines(decode(t, data)); err != nil || !reflect.DeepEqual(got, want) {
 						t.Fatalf("seed %d, --dialect %q: %q gives %q, %v; want %q", seed, opt.Dialect, file, got, err, want)
 					} else if opt.Dialect == "" {

@@ -105,10 +105,16 @@ func TestParquetFiles(t *testing.T) {
 	lz4 := []byte(parquetOf(t, pq.String(), []any{strings.Repeat("a", 999)}, pq.Compression(&pq.Lz4Raw)))
 	at := bytes.Index(lz4, []byte("a\x01\x00"))
 	lz4[at+1], lz4[at+2] = 0xff, 0xff
+	var unnamed bytes.Buffer
+	if err := pq.NewWriter(&unnamed, pq.NewSchema("t", pq.Group{"": pq.Int(64), "id": pq.Int(64)})).Close(); err != nil {
+		t.Fatal(err)
+	}
 	julian := pq.KeyValueMetadata("org.apache.spark.version", "2.4.8")
 	runFiles(t, table("id int", "tags varchar(9)", "v date"), []fileCase{
 		{name: "a change feed", file: file, opt: feed, want: "1|1|10|U / 2|2|9|D"},
 		{name: "nested", file: file, opt: Options{Ignore: []string{"seq", "op"}}, want: `!column "tags" ... --ignore-columns`},
+		{name: "a column with no name", file: unnamed.String(), want: `!column "#1" ... no name`},
+		{name: "and ignored", file: unnamed.String(), opt: Options{Ignore: []string{"#1"}}, want: ""},
 		{name: "cut off", file: file[:len(file)-1], opt: feed, want: "!cut off"},
 		{name: "damaged", file: file[:4] + strings.Repeat("\xff", 200) + file[204:], opt: feed, want: "!damaged"},
 		{name: "a damaged LZ4 page", file: string(lz4), want: "!damaged"},

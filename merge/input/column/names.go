@@ -62,10 +62,8 @@ func NewNames(table []Definition, opt Options) (*Names, error) {
 	for _, name := range opt.Ignore {
 		name = strings.TrimSpace(name)
 		n.ignored[fold(name)] = true
-		// To leave out one of the table's columns is no mistake, even if today's file lacks it.
-		if c := n.exact[fold(name)]; c == nil || c.Extra {
-			n.unmet = append(n.unmet, flagged{"--ignore-columns", name})
-		}
+		// Even one of the table's names could be a slip for another, whose column would then be overwritten.
+		n.unmet = append(n.unmet, flagged{"--ignore-columns", name})
 	}
 	if err := n.applyMap(opt.Map); err != nil {
 		return nil, err
@@ -118,7 +116,10 @@ func (n *Names) Match(name string) (*Column, *record.Error) {
 	n.meet(name)
 	c := n.Find(name)
 	switch {
-	case n.ignored[fold(name)], c != nil && n.mapped[fold(name)] == nil && n.ignored[fold(c.Name)]:
+	case c != nil && n.mapped[fold(name)] == nil && n.ignored[fold(c.Name)]:
+		n.meet(c.Name)
+		return nil, nil
+	case n.ignored[fold(name)]:
 		return nil, nil
 	case c == nil:
 		return nil, n.unknown([]string{name})

@@ -32,8 +32,9 @@ type doubts struct {
 	words       []string // that could stand for NULL
 	text, typed []int    // fields
 	// exported says that the separator is one of the programs that never quote.
-	exported bool
-	paddings []padding
+	exported  bool
+	paddings  []padding
+	enclosure enclosure
 }
 
 func (d *doubts) close(t topic) { d.open[t], d.raised[t] = false, nil }
@@ -104,6 +105,9 @@ func (r *Reader) watch() error {
 		v, _ := s.field(r.width - 1)
 		r.raise(returns, r.width-1, shown(v), shown([]byte(string(v)+"\r")))
 	}
+	if r.opt.Dialect.Name == mysql.Name {
+		r.watchEnclosure()
+	}
 	if len(d.words) > 0 {
 		if err := r.watchText(); err != nil {
 			return err
@@ -129,7 +133,7 @@ func (r *Reader) verdict() error {
 	if r.headerLine > 0 && !r.frame.seen { // CSV files that were joined may differ in their line ends
 		d.close(returns)
 	}
-	if err := r.paddingVerdict(); err != nil {
+	if err := cmp.Or(r.enclosureVerdict(), r.paddingVerdict()); err != nil {
 		return err
 	}
 	for t, err := range d.raised {

@@ -55,7 +55,7 @@ func (r *Reader) readHeader() error {
 	r.learnNames()
 	r.startDoubts()
 	if s.dialect.Name == mysql.Name {
-		return r.settleEnclosure()
+		r.settleEnclosure()
 	}
 	return nil
 }

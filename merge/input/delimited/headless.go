@@ -2,7 +2,6 @@ package delimited
 
 import (
 	"bytes"
-	"errors"
 	"strings"
 
 	"github.com/vtm/vtm/merge/input/record"
@@ -56,41 +55,6 @@ func (r *Reader) useColumns(seps []byte) error {
 	if err := r.bind(headings); err != nil {
 		err.Cause = "in --columns, " + err.Cause
 		return err
-	}
-	return nil
-}
-
-// settleEnclosure looks at the first rows from MySQL, which encloses all text or none.
-func (r *Reader) settleEnclosure() error {
-	const rows, enough = 1000, 3
-	s := r.scan
-	start := s.place
-	enclosed, values := true, 0
-	for row := 0; enclosed && row < rows && !s.full(); row++ {
-		err := s.next()
-		if enclosed = !errors.As(err, new(quoteError)); err != nil {
-			break
-		}
-		if len(s.fields) != len(r.columns) {
-			continue
-		}
-		for i, c := range r.columns {
-			v, kind := s.field(i)
-			if c == nil || !c.IsText() || c.Extra || kind != record.String || len(v) == 0 || string(v) == "NULL" {
-				continue
-			}
-			// Between tabs the scanner has left the quotes on.
-			enclosed = enclosed && s.sep == '\t' && len(v) > 1 && v[0] == '"' && v[len(v)-1] == '"'
-			values++
-		}
-	}
-	s.place = start
-	if enclosed && values >= enough {
-		return record.Refuse("all text is in quotes, but between tabs this dialect takes quotes for part of the value").
-			Advise("export the rows without ENCLOSED BY, or with FIELDS TERMINATED BY ','")
-	}
-	if !enclosed {
-		s.use(mysql, s.sep)
 	}
 	return nil
 }

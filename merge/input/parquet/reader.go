@@ -64,6 +64,10 @@ func Open(in io.ReaderAt, size int64, names *column.Names) (r *Reader, err error
 	}
 	leaves := slices.DeleteFunc(slices.Clone(r.file.Metadata().Schema[1:]), func(e format.SchemaElement) bool { return !e.Type.Valid || e.NumChildren.V > 0 })
 	for i, c := range r.file.Root().Columns() {
+		if c.Name() == "" && bound[i] == nil && !names.Ignores(i) {
+			return nil, record.Refuse("this column has no name").In(column.Position(i)).
+				Advise("load it with --map '" + column.Position(i) + "=column', or leave it out with --ignore-columns '" + column.Position(i) + "'")
+		}
 		if bound[i] == nil {
 			continue
 		}
