@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/merge/input/record"
 )
 
@@ -99,14 +100,14 @@ func (b *badRows) String() string {
 		}
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s cannot be loaded", rows(b.count))
+	fmt.Fprintf(&text, "%s cannot be loaded", term.Plural(b.count, "row"))
 	if listed < b.count {
 		fmt.Fprintf(&text, ", and these are %d of them", listed)
 	}
 	text.WriteString(":")
 	for i, c := range b.causes {
 		first := c.examples[0]
-		fmt.Fprintf(&text, "\n  %s: %s", rows(c.count), &Error{Column: first.Column, Cause: first.Cause, Fix: first.Fix})
+		fmt.Fprintf(&text, "\n  %s: %s", term.Plural(c.count, "row"), &Error{Column: first.Column, Cause: first.Cause, Fix: first.Fix})
 		for _, bad := range c.examples[:shown[i]] {
 			if text.WriteString("\n    " + bad.Place()); bad.Value != "" {
 				text.WriteString(", value " + bad.Value)
@@ -114,13 +115,6 @@ func (b *badRows) String() string {
 		}
 	}
 	return text.String()
-}
-
-func rows(n int64) string {
-	if n == 1 {
-		return "1 row"
-	}
-	return fmt.Sprintf("%d rows", n)
 }
 
 func (b *badRows) complete() error {

@@ -13,6 +13,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/merge/input/column"
 	"github.com/vtm/vtm/merge/input/record"
 )
@@ -193,7 +194,7 @@ func (f *Feed) finish() error {
 		return f.bad.refusal()
 	}
 	if want, read := f.opt.ExpectRows, f.rows+f.bad.count; want != nil && *want != read {
-		return record.Refuse("the input has %s, but --expect-rows says %d", rows(read), *want).Advise("check that its writer has finished, and that no file is missing")
+		return record.Refuse("the input has %s, but --expect-rows says %s", term.Plural(read, "row"), term.Count(*want)).Advise("check that its writer has finished, and that no file is missing")
 	}
 	return f.bad.complete()
 }

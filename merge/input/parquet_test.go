@@ -3,9 +3,12 @@ package input
 import (
 	"bytes"
 	"math"
+	"math/big"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 
@@ -67,6 +70,10 @@ func TestParquetValues(t *testing.T) {
 		{pq.Leaf(pq.FloatType), float32(1.1), "numeric(3,1)", "1.1"},
 		{pq.Leaf(pq.BooleanType), true, "boolean", "t"},
 		{pq.Date(), int32(-1), "date", "1969-12-31"},
+		{pq.Date(), int32(-25568), "date", "1899-12-31"},
+		{pq.Date(), int32(39968), "date", "2079-06-06"},
+		{pq.Leaf(pq.BooleanType), false, "boolean", "f"},
+		{pq.Leaf(pq.BooleanType), false, "varchar(5)", "false"},
 		{pq.Date(), int32(math.MaxInt32), "date", "!cannot be read"},
 		{pq.Timestamp(pq.Nanosecond), int64(-1000), "timestamptz", "1969-12-31 23:59:59.999999+00:00"},
 		{pq.Timestamp(pq.Nanosecond), int64(1), "timestamp", "!would be rounded ... --round v"},
@@ -90,6 +97,52 @@ func TestParquetValues(t *testing.T) {
 				expect(t, rows, err, "1|"+c.want, "2|NULL")
 			}
 		})
+	}
+}
+
+// A value that its type in the file spares the checks must get what they would give. A --null marker forces them.
+func TestParquetTypesProveOnlyWhatTheChecksAllow(t *testing.T) {
+	t.Parallel()
+	numbers := []string{"int", "numeric(18,0)", "numeric(5,2)", "numeric(2,2)", "numeric(4,3)", "numeric(3,1)", "float"}
+	moments := []string{"date", "timestamp", "timestamp(0)", "timestamp(3)", "timestamptz", "timestamptz(0)", "timestamptz(2)"}
+	counts := []int64{0, math.MinInt64, math.MaxInt64, -719163, -719162, 2932896, 2932897, -25568, -25567, 39968, 39969, -62135596800001, 253402300800000}
+	for n := int64(1); n < 1e18; n *= 10 {
+		counts = append(counts, n, n-1, -n, 1-n)
+	}
+	// Numbers have several spellings.
+	value := func(row []string) string {
+		if exact, ok := new(big.Rat).SetString(row[1]); ok {
+			return row[0] + " " + exact.String()
+		}
+		return row[0] + " " + row[1]
+	}
+	for node, types := range map[pq.Node][]string{
+		pq.Int(64): numbers, pq.Uint(64): numbers, pq.Decimal(2, 18, pq.Int64Type): numbers, pq.Date(): moments,
+		pq.Timestamp(pq.Millisecond): moments, pq.Timestamp(pq.Nanosecond): moments, pq.TimestampAdjusted(pq.Microsecond, false): moments,
+	} {
+		var values []any
+		for _, n := range counts {
+			if values = append(values, n); node.Type().Kind() == pq.Int32 {
+				values[len(values)-1] = int32(n)
+			}
+		}
+		file := parquetOf(t, node, values)
+		for _, sqlType := range types {
+			var got [2][]string
+			for i, markers := range [][]string{nil, {"none"}} {
+				opt := Options{Null: markers, Plan: true, Rejects: filepath.Join(t.TempDir(), "bad"), MaxRejects: new(int64(len(values)))}
+				rows, err := load(t, file, table("v "+sqlType), opt)
+				if err != nil {
+					t.Fatal(err)
+				}
+				for _, row := range rows {
+					got[i] = append(got[i], value(row))
+				}
+			}
+			if diff := cmp.Diff(got[1], got[0]); diff != "" || len(got[0]) < 2 && sqlType == types[0] {
+				t.Errorf("%s into %s gives %d rows (-checked +spared):\n%s", node.Type(), sqlType, len(got[0]), diff)
+			}
+		}
 	}
 }
 

@@ -58,17 +58,14 @@ func (c *Encoder) appendText(dst, v []byte) ([]byte, *record.Error) {
 	if len(v) > c.typ.Size {
 		return dst, c.tooLong(len(v))
 	}
-	var needs uint8
-	for _, b := range v {
-		needs |= textBytes[b]
-	}
+	needs := textNeeds(v)
 	if needs&needsCheck != 0 {
 		if err := record.CheckText(v, c.decoded); err != nil {
 			return dst, err
 		}
 	}
 	if needs&needsQuotes == 0 && (len(v) == 0 || v[0] != ' ' && v[len(v)-1] != ' ') {
-		return append(dst, v...), nil
+		return appendShort(dst, v), nil
 	}
 	if string(Trim(v)) == CopyNull {
 		return dst, record.Refuse("these two control characters are what vtm sends for NULL, so they cannot be a value")
@@ -90,10 +87,6 @@ func (c *Encoder) tooLong(size int) *record.Error {
 
 func appendBoolean(dst, v []byte) ([]byte, *record.Error) {
 	switch {
-	case string(v) == "true":
-		return append(dst, 't'), nil
-	case string(v) == "false":
-		return append(dst, 'f'), nil
 	case oneOf(v, "true", "t", "1", "yes", "y", "on"):
 		return append(dst, 't'), nil
 	case oneOf(v, "false", "f", "0", "no", "n", "off"):

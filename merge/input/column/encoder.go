@@ -2,6 +2,7 @@ package column
 
 import (
 	"encoding/hex"
+	"time"
 
 	"github.com/vtm/vtm/merge/input/record"
 	"github.com/vtm/vtm/vertica"
@@ -36,12 +37,34 @@ func NewEncoder(c *Column, survey *Survey) *Encoder {
 
 // Append encodes a field. The line is remembered if the value settles how others are read.
 func (c *Encoder) Append(dst, v []byte, kind record.Kind, line int64) ([]byte, *record.Error) {
-	if len(v) > 0 && kind > record.Null && c.form == nil && c.isPlain(v, kind) && !c.isMarker(v) {
-		c.added = len(v)
-		c.values++
-		c.bytes += int64(len(v))
-		return appendShort(dst, v), nil
+	plain := kind == record.Fitting
+	if !plain && len(v) > 0 && kind > record.Null && c.form == nil {
+		// Most values are already as COPY wants them. These checks find those quickly, and may say no to any value.
+		switch c.typ.Kind {
+		case vertica.KindText:
+			plain = len(v) <= c.typ.Size && v[0] != ' ' && v[len(v)-1] != ' ' && textNeeds(v) == 0
+		case vertica.KindInteger, vertica.KindNumeric, vertica.KindFloat:
+			plain = kind != record.Float32 && c.isPlainNumber(v, kind.IsNumber() || c.mark.choice == point && c.mark.used)
+		case vertica.KindDate:
+			plain = len(v) == len(time.DateOnly) && isISODate(v)
+		case vertica.KindTimestamp:
+			plain = len(v) == len(time.DateTime) && v[10] == ' ' && isISODate(v) && isISOClock(v[11:])
+		case vertica.KindBoolean:
+			if (string(v) == "true" || string(v) == "false") && len(c.rules.nulls) == 0 {
+				plain, v = true, v[:1]
+			}
+		}
 	}
+	if !plain || c.isMarker(v) {
+		return c.appendChecked(dst, v, kind, line)
+	}
+	c.added = len(v)
+	c.values++
+	c.bytes += int64(len(v))
+	return appendShort(dst, v), nil
+}
+
+func (c *Encoder) appendChecked(dst, v []byte, kind record.Kind, line int64) ([]byte, *record.Error) {
 	v, null := c.Value(v, kind)
 	if null {
 		c.added = -1

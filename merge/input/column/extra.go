@@ -24,7 +24,7 @@ func (s *Survey) Add(c *Column, v []byte, kind record.Kind) {
 	if kind != record.Bytes {
 		v = Trim(v)
 	}
-	if null || len(v) == 0 || c.isMarker(v) {
+	if null || len(v) == 0 {
 		return
 	}
 	if s.values++; s.values == 1 || len(v) < s.shortest {

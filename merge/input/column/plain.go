@@ -2,39 +2,46 @@ package column
 
 import (
 	"encoding/binary"
+	"math"
+	"math/bits"
 	"time"
 
-	"github.com/vtm/vtm/merge/input/record"
 	"github.com/vtm/vtm/vertica"
 )
 
-// Most values are already as COPY wants them. The checks here find those quickly, and may say no to any value.
-
-// isPlain reports whether a value that is not empty surely fits, and needs no change.
-func (c *Encoder) isPlain(v []byte, kind record.Kind) bool {
-	switch c.typ.Kind {
-	case vertica.KindText:
-		return len(v) <= c.typ.Size && v[0] != ' ' && v[len(v)-1] != ' ' && isPlainText(v)
-	case vertica.KindInteger, vertica.KindNumeric, vertica.KindFloat:
-		return kind != record.Float32 && c.isPlainNumber(v, kind.IsNumber() || c.mark.choice == point && c.mark.used)
-	case vertica.KindDate:
-		return len(v) == len(time.DateOnly) && isISODate(v)
-	case vertica.KindTimestamp:
-		return len(v) == len(time.DateTime) && v[10] == ' ' && isISODate(v) && isISOClock(v[11:])
+// TakesAsIs returns the length up to which a value surely fits, if it is valid and in COPY's spelling for that kind of
+// type. A number has exactly so many decimals. Typed formats mark such values [record.Fitting], which spares them the checks.
+func (c *Column) TakesAsIs(kind vertica.Kind, decimals int) (length int) {
+	fraction := func(decimals int) int { return decimals + min(decimals, 1) }
+	switch t := c.typ; {
+	case c.form != nil, len(c.rules.nulls) > 0:
+	case kind == vertica.KindNumeric && t.Kind == vertica.KindInteger && decimals == 0:
+		return safeDigits
+	case kind != t.Kind:
+	case kind == vertica.KindNumeric && decimals <= t.Scale:
+		return t.Size - t.Scale + fraction(decimals)
+	case kind == vertica.KindBoolean:
+		return len("t")
+	case kind == vertica.KindDate:
+		return len(time.DateOnly)
+	case kind == vertica.KindTimestamp:
+		return len(time.DateTime) + fraction(t.Scale)
 	}
-	return false
+	return 0
 }
 
-// isPlainText reports whether v is only ASCII that needs no quotes.
-func isPlainText(v []byte) bool {
-	var needs uint8
+// safeDigits is how many digits an INTEGER always holds.
+const safeDigits = 18
+
+// textNeeds returns what the bytes of v call for.
+func textNeeds(v []byte) (needs uint8) {
 	for ; len(v) >= 4; v = v[4:] {
 		needs |= textBytes[v[0]] | textBytes[v[1]] | textBytes[v[2]] | textBytes[v[3]]
 	}
 	for _, b := range v {
 		needs |= textBytes[b]
 	}
-	return needs == 0
+	return needs
 }
 
 func (c *Encoder) isPlainNumber(v []byte, pointIsDecimal bool) bool {
@@ -44,14 +51,10 @@ func (c *Encoder) isPlainNumber(v []byte, pointIsDecimal bool) bool {
 			return false
 		}
 	}
-	whole := 0
-	for whole < len(v) && isDigit(v[whole]) {
-		whole++
-	}
-	decimals := 0
-	if whole < len(v) {
-		decimals = len(v) - whole - 1
-		if v[whole] != '.' || !pointIsDecimal || decimals == 0 || !allDigits(v[whole+1:]) {
+	whole, decimals := len(v), 0
+	if others := nonDigits(v); others != 0 {
+		whole = bits.TrailingZeros32(others)
+		if decimals = len(v) - whole - 1; others&(others-1) != 0 || decimals <= 0 || v[whole] != '.' || !pointIsDecimal {
 			return false
 		}
 	}
@@ -63,7 +66,24 @@ func (c *Encoder) isPlainNumber(v []byte, pointIsDecimal bool) bool {
 	case c.typ.Kind == vertica.KindFloat:
 		return whole+decimals <= floatDigits
 	}
-	return whole <= 18 && decimals == 0
+	return whole <= safeDigits && decimals == 0
+}
+
+// nonDigits has a bit for each byte of v that is no digit, or all bits if v is too long. It looks at 8 bytes at once,
+// because a loop whose length changes with each value costs more in wrong branches than in work.
+func nonDigits(v []byte) (found uint32) {
+	const most = 24
+	if len(v) > most {
+		return math.MaxUint32
+	} else if cap(v) < most {
+		v = append(make([]byte, 0, most), v...)
+	}
+	for at := 0; at < len(v); at += 8 {
+		digits := binary.LittleEndian.Uint64(v[at:at+8]) ^ 0x3030303030303030
+		high := (digits | (digits&0x7f7f7f7f7f7f7f7f + 0x7676767676767676)) & 0x8080808080808080
+		found |= uint32(high*0x0002040810204081>>56) << at
+	}
+	return found & (1<<len(v) - 1)
 }
 
 // digitsAt compares 8 bytes at once with a shape such as 00:00:00, in which 0 stands for any digit, and returns

@@ -54,7 +54,7 @@ func (c *Encoder) StartFile(decoded bool) {
 
 // Observe lets a value of a file's sample settle the date order or the decimal mark.
 func (c *Encoder) Observe(v []byte, kind record.Kind, line int64) {
-	if kind.IsNumber() || c.form != nil {
+	if kind.IsNumber() || kind == record.Fitting || c.form != nil {
 		return
 	}
 	switch v, null := c.Value(v, kind); {

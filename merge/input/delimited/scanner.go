@@ -2,8 +2,10 @@ package delimited
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
+	"math/bits"
 	"slices"
 
 	"github.com/vtm/vtm/merge/input/record"
@@ -117,6 +119,7 @@ func (s *scanner) next() error {
 func (s *scanner) split(atEOF bool) error {
 	buf, i := s.buf[s.pos:], 0
 	fields, stop, sep := s.fields[:0], &s.stop, s.sep
+	seps := uint64(sep) * eachByte
 	s.coded, s.anyQuoted = s.coded[:0], false
 	for {
 		f := record.Field{From: int32(i), Kind: s.bare}
@@ -126,6 +129,14 @@ func (s *scanner) split(atEOF bool) error {
 				return err
 			}
 		} else {
+			// Pass 8 bytes at once, up to the first that could be a stop.
+			for ; i+8 <= len(buf); i += 8 {
+				word := binary.LittleEndian.Uint64(buf[i : i+8])
+				if found := below(word, '\r'+1) | below(word^seps, 1) | below(word^('\\'*eachByte), 1); found != 0 {
+					i += bits.TrailingZeros64(found) / 8
+					break
+				}
+			}
 			for uint(i) < uint(len(buf)) && !stop[buf[i]] {
 				i++
 			}
@@ -146,6 +157,11 @@ func (s *scanner) split(atEOF bool) error {
 	s.fields = fields
 	return s.finish(buf[:i], buf[i:], atEOF)
 }
+
+const eachByte = 0x0101010101010101
+
+// below sets the high bit of the first of a word's bytes that is below limit, and of none before it.
+func below(word, limit uint64) uint64 { return (word - limit*eachByte) &^ word & (0x80 * eachByte) }
 
 func opensQuote(v []byte) bool {
 	for len(v) > 1 && v[0] == ' ' {

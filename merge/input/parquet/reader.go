@@ -16,14 +16,15 @@ import (
 	"github.com/vtm/vtm/merge/input/record"
 )
 
-// valuesAtOnce is how many values of each column are decoded in one call.
-const valuesAtOnce = 512
+// valuesAtOnce is how many values of each column are decoded in one call. Their rows fit a processor's first cache.
+const valuesAtOnce = 128
 
 // Reader reads one file, with one page of each loaded column in memory.
 type Reader struct {
 	file    *pq.File
 	columns []*column.Column
 	fields  []*field
+	julian  bool // early dates are in another calendar
 
 	group int   // the next row group
 	left  int64 // rows in the current one
@@ -39,6 +40,7 @@ type field struct {
 
 	pages  pq.Pages
 	page   pq.Page
+	nulls  bool // the page has some
 	values pq.ValueReader
 	buffer []pq.Value
 	ready  []pq.Value // they point into page
@@ -54,6 +56,7 @@ func Open(in io.ReaderAt, size int64, names *column.Names) (r *Reader, err error
 	if r.file, err = pq.OpenFile(in, size, pq.SkipPageIndex(true), pq.SkipBloomFilters(true)); err != nil {
 		return nil, err
 	}
+	r.julian = r.hasJulianDates()
 	var headings []string
 	for _, c := range r.file.Root().Columns() {
 		headings = append(headings, c.Name())
@@ -77,13 +80,13 @@ func Open(in io.ReaderAt, size int64, names *column.Names) (r *Reader, err error
 		}
 		element := &leaves[c.Index()]
 		f := &field{name: bound[i].Name, leaf: c.Index(), sized: element.Type.V >= format.ByteArray}
-		if f.spell, refused = newSpeller(element, bound[i], r.hasJulianDates()); refused != nil {
+		if f.spell, refused = newSpeller(element, bound[i]); refused != nil {
 			return nil, refused.In(c.Name())
 		}
 		r.columns, r.fields = append(r.columns, bound[i]), append(r.fields, f)
 	}
 	for _, f := range r.fields {
-		f.buffer = make([]pq.Value, max(16, min(valuesAtOnce, 16*valuesAtOnce/len(r.fields))))
+		f.buffer = make([]pq.Value, max(16, min(valuesAtOnce, 64*valuesAtOnce/len(r.fields))))
 	}
 	return r, r.checkPages(in)
 }
@@ -175,7 +178,7 @@ func (f *field) fill() error {
 		if f.page, err = f.pages.ReadPage(); err != nil {
 			return err
 		}
-		f.values = f.page.Values()
+		f.values, f.nulls = f.page.Values(), f.page.NumNulls() > 0
 	}
 	return nil
 }
@@ -213,17 +216,23 @@ func (r *Reader) add(b *record.Batch, rows int) {
 	for n, f := range r.fields {
 		for i := range f.ready[:rows] {
 			v, to := &f.ready[i], &b.Fields[firstField+i*width+n]
-			if v.IsNull() {
+			if f.nulls && v.IsNull() {
 				*to = record.Field{Kind: record.Null}
 				continue
 			}
 			from := len(data)
 			data = f.spell.append(data, v)
-			*to = record.Field{From: int32(from), To: int32(len(data)), Kind: f.spell.kind}
-			if f.spell.julian && string(data[from:]) < "1582-10-15" {
-				b.Rows[firstRow+i].Bad = record.Refuse("the file's writer used the Julian calendar before 1582-10-15, so this date is some days off").
-					In(f.name).Showing(string(data[from:])).Advise("write the file with Spark 3 or later, and its rebase mode CORRECTED")
+			kind := f.spell.kind
+			switch text := data[from:]; {
+			case f.spell.dated && (text[0] != '2' && string(text) < gregorianStart || text[4] != '-'): // its year may be out of range
+				if r.julian && string(text) < gregorianStart {
+					b.Rows[firstRow+i].Bad = record.Refuse("the file's writer used the Julian calendar before 1582-10-15, so this date is some days off").
+						In(f.name).Showing(string(text)).Advise("write the file with Spark 3 or later, and its rebase mode CORRECTED")
+				}
+			case 0 < len(text) && len(text) <= f.spell.fits:
+				kind = record.Fitting
 			}
+			*to = record.Field{From: int32(from), To: int32(len(data)), Kind: kind}
 		}
 		f.ready = f.ready[rows:]
 	}

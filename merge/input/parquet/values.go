@@ -8,7 +8,6 @@ import (
 	"math/big"
 	"slices"
 	"strconv"
-	"time"
 
 	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
@@ -23,7 +22,8 @@ import (
 type speller struct {
 	kind   record.Kind
 	append func(dst []byte, v *pq.Value) []byte
-	julian bool // early dates are in another calendar
+	fits   int  // values up to this length need no check
+	dated  bool // values start with a date
 }
 
 // olderTypes gives the logical type for the annotations that came before it.
@@ -37,7 +37,7 @@ var olderTypes = map[deprecated.ConvertedType]format.LogicalTypeValue{
 	deprecated.Uint8:           &format.IntType{}, deprecated.Uint16: &format.IntType{}, deprecated.Uint32: &format.IntType{}, deprecated.Uint64: &format.IntType{},
 }
 
-func newSpeller(e *format.SchemaElement, to *column.Column, julian bool) (speller, *record.Error) {
+func newSpeller(e *format.SchemaElement, to *column.Column) (speller, *record.Error) {
 	logical := e.LogicalType.Value
 	switch older := e.ConvertedType; {
 	case logical != nil || !older.Valid:
@@ -49,7 +49,7 @@ func newSpeller(e *format.SchemaElement, to *column.Column, julian bool) (spelle
 		logical = olderTypes[older.V]
 	}
 	if e.Type.V == format.Int96 {
-		return speller{record.String, appendInt96, julian}, nil
+		return timestamps(to, true, int96), nil
 	}
 	isInteger := e.Type.V == format.Int32 || e.Type.V == format.Int64
 	if isInteger && vertica.ParseType(to.Type).Kind == vertica.KindInterval {
@@ -66,23 +66,24 @@ func newSpeller(e *format.SchemaElement, to *column.Column, julian bool) (spelle
 		if t.Scale < 0 || t.Scale > 1024 {
 			return speller{}, record.Refuse("a decimal of scale %d cannot be loaded", t.Scale)
 		}
-		return speller{kind: record.Number, append: decimals(int(t.Scale))}, nil
+		return speller{kind: record.Number, append: decimals(signed(e.Type.V), int(t.Scale)), fits: to.TakesAsIs(vertica.KindNumeric, int(t.Scale))}, nil
 	case *format.DateType:
-		return speller{record.String, func(dst []byte, v *pq.Value) []byte {
-			return appendDate(dst, time.Unix(integer(v)*daySeconds, 0).UTC())
-		}, julian}, nil
+		return speller{kind: record.String, dated: true, fits: to.TakesAsIs(vertica.KindDate, 0),
+			append: func(dst []byte, v *pq.Value) []byte { return appendDate(dst, integer(v)) }}, nil
 	case *format.TimestampType:
-		return speller{record.String, timestamps(t.Unit.Value.Duration(), t.IsAdjustedToUTC), julian}, nil
+		return timestamps(to, t.IsAdjustedToUTC, counted(t.Unit.Value.Duration())), nil
 	case *format.TimeType:
 		return speller{kind: record.String, append: times(t.Unit.Value.Duration(), t.IsAdjustedToUTC)}, nil
 	case *format.IntType:
 		if !t.IsSigned {
-			return speller{kind: record.Number, append: appendUnsigned}, nil
+			return speller{kind: record.Number, append: appendUnsigned, fits: to.TakesAsIs(vertica.KindNumeric, 0)}, nil
 		}
 	}
 	switch {
 	case isInteger:
-		return speller{kind: record.Number, append: func(dst []byte, v *pq.Value) []byte { return strconv.AppendInt(dst, integer(v), 10) }}, nil
+		return speller{kind: record.Number, append: signed(e.Type.V), fits: to.TakesAsIs(vertica.KindNumeric, 0)}, nil
+	case e.Type.V == format.Boolean && to.TakesAsIs(vertica.KindBoolean, 0) > 0:
+		return speller{kind: record.String, fits: 1, append: func(dst []byte, v *pq.Value) []byte { return append(dst, "ft"[v.Byte()&1]) }}, nil
 	case e.Type.V == format.Boolean:
 		return speller{kind: record.String, append: func(dst []byte, v *pq.Value) []byte { return strconv.AppendBool(dst, v.Boolean()) }}, nil
 	case e.Type.V == format.Float:
@@ -98,6 +99,27 @@ func integer(v *pq.Value) int64 {
 		return int64(v.Int32())
 	}
 	return v.Int64()
+}
+
+// signed spells whole numbers of any width, in two's complement.
+func signed(physical format.Type) func([]byte, *pq.Value) []byte {
+	switch physical {
+	case format.Int32:
+		return func(dst []byte, v *pq.Value) []byte { return strconv.AppendInt(dst, int64(v.Int32()), 10) }
+	case format.Int64:
+		return func(dst []byte, v *pq.Value) []byte { return strconv.AppendInt(dst, v.Int64(), 10) }
+	}
+	var wide, modulus big.Int
+	return func(dst []byte, v *pq.Value) []byte {
+		b := v.ByteArray()
+		if n, fits := narrow(b); fits {
+			return strconv.AppendInt(dst, n, 10)
+		}
+		if wide.SetBytes(b); int8(b[0]) < 0 {
+			wide.Sub(&wide, modulus.Lsh(modulus.SetInt64(1), uint(8*len(b))))
+		}
+		return wide.Append(dst, 10)
+	}
 }
 
 func appendUnsigned(dst []byte, v *pq.Value) []byte {
@@ -148,28 +170,16 @@ func appendFloat16(dst []byte, v *pq.Value) []byte {
 	return appendFloat(dst, math.Copysign(f, float64(int16(bits))), 32)
 }
 
-// decimals spells whole numbers of any width, in two's complement, with the point moved left.
-func decimals(scale int) func([]byte, *pq.Value) []byte {
-	var wide, modulus big.Int
+// decimals moves the point of whole numbers left.
+func decimals(whole func([]byte, *pq.Value) []byte, scale int) func([]byte, *pq.Value) []byte {
+	if scale == 0 {
+		return whole
+	}
 	zeros := bytes.Repeat([]byte{'0'}, scale+1)
 	return func(dst []byte, v *pq.Value) []byte {
 		start := len(dst)
-		if v.Kind() == pq.Int32 || v.Kind() == pq.Int64 {
-			dst = strconv.AppendInt(dst, integer(v), 10)
-		} else if n, fits := narrow(v.ByteArray()); fits {
-			dst = strconv.AppendInt(dst, n, 10)
-		} else {
-			b := v.ByteArray()
-			if wide.SetBytes(b); int8(b[0]) < 0 {
-				wide.Sub(&wide, modulus.Lsh(modulus.SetInt64(1), uint(8*len(b))))
-			}
-			dst = wide.Append(dst, 10)
-		}
-		if dst[start] == '-' {
+		if dst = whole(dst, v); dst[start] == '-' {
 			start++
-		}
-		if scale == 0 {
-			return dst
 		}
 		if short := scale + 1 - (len(dst) - start); short > 0 {
 			dst = slices.Insert(dst, start, zeros[:short]...)

@@ -25,6 +25,7 @@ const (
 	Float32             // the shortest digits of a float of 32 bits
 	Bytes               // bytes that may or may not be text
 	Nested              // a JSON object or array
+	Fitting             // its type in the file proves that it fits its column, and it is spelled as COPY wants it
 )
 
 // IsNumber reports whether the format marks the field as a number.
