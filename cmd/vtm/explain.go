@@ -60,7 +60,7 @@ func explain(ctx context.Context, a *app, flags explainFlags) error {
 	}
 	result := explanation{Merges: []explainedMerge{}}
 	for _, path := range paths {
-		script, err := readScript(ctx, a, path)
+		script, err := readScript(ctx, a.stdin, path)
 		if err != nil {
 			return err
 		}
@@ -110,20 +110,16 @@ func scriptPaths(given []string, stdin io.Reader) (paths []string, err error) {
 	return paths, nil
 }
 
-func readScript(ctx context.Context, a *app, path string) (string, error) {
-	file, err := a.openInput(ctx, path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	// A pipe may never end, and a signal must still stop the command.
+// readScript gives up when ctx ends, because a pipe may wait for its writer for ever.
+func readScript(ctx context.Context, stdin io.Reader, path string) (string, error) {
 	var text []byte
 	read := make(chan error, 1)
 	go func() {
 		var err error
-		text, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxScriptBytes+1))
+		text, err = readText(stdin, path)
 		read <- err
 	}()
+	var err error
 	select {
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
@@ -139,6 +135,18 @@ func readScript(ctx context.Context, a *app, path string) (string, error) {
 	default:
 		return script, nil
 	}
+}
+
+func readText(in io.Reader, path string) ([]byte, error) {
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		in = file
+	}
+	return io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxScriptBytes+1))
 }
 
 func judgeMerges(ctx context.Context, a *app, merges []explainedMerge) error {
@@ -191,30 +199,4 @@ func mergeCommand(job *check.Upsert) diagnose.Command {
 	list("--ignore-columns", job.Ignore)
 	list("--insert-only", job.InsertOnly)
 	return diagnose.Run(args...)
-}
-
-// openInput gives up when ctx ends, because opening a named pipe waits for its writer.
-func (a *app) openInput(ctx context.Context, path string) (io.ReadCloser, error) {
-	if path == "-" {
-		return io.NopCloser(a.stdin), nil
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil, refusef("--file: %s is a directory", path)
-	}
-	var file *os.File
-	opened := make(chan error, 1)
-	go func() {
-		var err error
-		file, err = os.Open(path)
-		opened <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	case err := <-opened:
-		if err != nil {
-			return nil, refusef("--file: %w", err)
-		}
-		return file, nil
-	}
 }
