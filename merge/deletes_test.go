@@ -22,7 +22,7 @@ func snapshotOf(lines ...string) Source {
 
 func TestCutSnapshotIsRefused(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "CREATE TABLE $.t (id INT UNIQUE)", "INSERT INTO $.t SELECT n FROM "+numbers(10)).withJournal()
+	b := newBench(t, "CREATE TABLE $.t (id INT UNIQUE)", "INSERT INTO $.t SELECT n FROM "+numbers(10)).unmeasured().withJournal()
 	nine := func() Source { return snapshotOf(strings.Fields("id 1 2 3 4 5 6 7 8 9")...) }
 	for _, b.opt.Slices = range []int{1, 3} {
 		b.ends(journal.Refused, "10 of the 10 rows", "allows 10%", `id="1"; id="2"`)(b.try(snapshotOf("id")))
@@ -60,7 +60,7 @@ func TestFeedFromAStageTable(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, "CREATE TABLE $.t (id INT PRIMARY KEY, amount INT NOT NULL)", insert("t", "1, 1", "2, 2"),
 		"CREATE TABLE $.stage (order_no INT, amount VARCHAR(9), op CHAR(1))", insert("stage", "1, 'n/a', 'D'", "2, NULL, 'D'", "3, '3', NULL", "4, NULL, 'D'"),
-		insert("stage", "2, '22', 'I'")).withJournal()
+		insert("stage", "2, '22', 'I'")).unmeasured().withJournal()
 	src := drainBy("epoch")
 	src.Format.Map = []string{"ORDER_NO=id"}
 	b.ends(journal.Refused, `column "op"`, "--delete-when")(b.try(src))
@@ -75,7 +75,7 @@ func TestFeedFromAStageTable(t *testing.T) {
 
 func TestStamps(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "CREATE TABLE $.t (id INT PRIMARY KEY, v INT, half INT, born TIMESTAMP NOT NULL, token UUID)", "INSERT INTO $.t (id, v, born) SELECT n, n, '2020-01-01' FROM "+numbers(2))
+	b := newBench(t, "CREATE TABLE $.t (id INT PRIMARY KEY, v INT, half INT, born TIMESTAMP NOT NULL, token UUID)", "INSERT INTO $.t (id, v, born) SELECT n, n, '2020-01-01' FROM "+numbers(2)).unmeasured()
 	stamped := func(lines ...string) Source {
 		src := file(lines...)
 		src.Stamps, src.InsertOnly = []string{"half = v / 2, born = NOW()", "token = UUID_GENERATE()"}, []string{"born"}
@@ -207,7 +207,7 @@ func TestDropThatNeverHappenedIsMade(t *testing.T) {
 func TestDeletePlanOffersTheCheaperWay(t *testing.T) {
 	t.Parallel()
 	b := simBench(t, sim.Options{}, "CREATE TABLE $.t (id INT, month INT NOT NULL, note VARCHAR(9)) ORDER BY id PARTITION BY month",
-		"CREATE PROJECTION $.slim AS SELECT id, month FROM $.t ORDER BY month", "INSERT INTO $.t SELECT n, 1 + n % 12, 'x' FROM "+numbers(120))
+		"CREATE PROJECTION $.slim AS SELECT id, month FROM $.t ORDER BY month", "INSERT INTO $.t SELECT n, 1 + n % 12, 'x' FROM "+numbers(120)).unmeasured()
 	b.opt.Execute = false
 	advice := b.ok(b.tryDelete("note = 'x' AND (month IN (2, 9, 10, 11) OR id = 7)")).Advice
 	if len(advice) != 2 || advice[0].Command != "vtm delete vtm_test.t --partitions 9..11" || !strings.Contains(advice[0].Text, "4 whole partitions") ||

@@ -39,7 +39,7 @@ func TestDrainLeavesWhatCommitsLate(t *testing.T) {
 
 func TestOvertakenDrainUndoesNothing(t *testing.T) {
 	t.Parallel()
-	quick := newBench(t, staged...)
+	quick := newBench(t, staged...).unmeasured()
 	slow := quick.in(t)
 	slow.proxied().Inject(faults.Rule{Match: "FOR UPDATE", Before: func(string) {
 		quick.exec(insert("stage", "7, 1, 99"))
@@ -64,7 +64,7 @@ func TestFailedDrainKeepsTheStageRows(t *testing.T) {
 
 func TestEpochOrdersWhatIdentityCannot(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, staged[0], "CREATE TABLE $.stage (id IDENTITY(1,1), k INT, v INT)")
+	b := newBench(t, staged[0], "CREATE TABLE $.stage (id IDENTITY(1,1), k INT, v INT)").unmeasured()
 	early := b.session("INSERT INTO $.stage (k, v) VALUES (1, 1)", "COMMIT")
 	b.session("INSERT INTO $.stage (k, v) VALUES (1, 2)", "COMMIT")
 	b.on(early, "INSERT INTO $.stage (k, v) VALUES (1, 3)", "COMMIT")
@@ -76,7 +76,7 @@ func TestEpochOrdersWhatIdentityCannot(t *testing.T) {
 func TestRepeatedDrainsLoseNoRow(t *testing.T) {
 	t.Parallel()
 	const writers, each = 3, 40
-	b := newBench(t, staged[:2]...).withJournal()
+	b := newBench(t, staged[:2]...).unmeasured().withJournal()
 	var writing atomic.Int32
 	var work sync.WaitGroup
 	for w := range writers {
@@ -123,7 +123,7 @@ func TestRepeatedDrainsLoseNoRow(t *testing.T) {
 func TestDrainIntoATableWithItsOwnID(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, "CREATE TABLE $.t (id IDENTITY(100, 1), k INT UNIQUE, v INT)", "INSERT INTO $.t (k, v) VALUES (1, 0)",
-		"CREATE TABLE $.stage (id INT, k INT, v INT)", insert("stage", "1, 1, 10", "2, 1, 20", "3, 2, 30"))
+		"CREATE TABLE $.stage (id INT, k INT, v INT)", insert("stage", "1, 1, 10", "2, 1, 20", "3, 2, 30")).unmeasured()
 	b.merge(Source{Table: "$.stage", LatestBy: []string{"id"}, Drain: true}, journal.Rows{Read: 3, Duplicates: 1, Inserted: 1, Updated: 1})
 	if n := b.count("SELECT COUNT(*) FROM $.t WHERE id >= 100 AND v = 10 + 10 * k"); n != 2 {
 		t.Errorf("the table holds %q", b.read("SELECT * FROM $.t"))

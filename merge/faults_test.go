@@ -98,7 +98,7 @@ func TestCommitThatIsStillOnItsWay(t *testing.T) {
 
 func TestLostCommitWithoutTheLockIsUnknown(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, prices...).withJournal()
+	b := newBench(t, prices...).unmeasured().withJournal()
 	b.opt.LockTimeout = time.Second
 	armed := atCommit(b.proxied(), faults.Rule{Fault: faults.RunLate})
 	r := b.ends(journal.Unknown, "may still be committing")(b.tryUpdate("", "amount = amount + 1"))
@@ -167,7 +167,7 @@ func TestLockTimeoutNamesTheHolder(t *testing.T) {
 
 func TestInterruptRollsBack(t *testing.T) {
 	t.Parallel()
-	shared := newBench(t, prices...).withJournal()
+	shared := newBench(t, prices...).unmeasured().withJournal()
 	for _, statement := range []string{"^COPY", "vtm_dedupe", "FOR UPDATE", "vtm_insert", `vtm_journal\)`} {
 		b := shared.in(t)
 		ctx, interrupt := context.WithCancel(t.Context())

@@ -60,7 +60,7 @@ func TestValuesAreNeverAltered(t *testing.T) {
 		{"DATE", "'2024-01-02'", "TIMESTAMP", "2024-01-02 00:00:00"},
 		{"DATE", "'2024-01-02'", "BOOLEAN", refused},
 	}
-	shared := newBench(t)
+	shared := newBench(t).unmeasured()
 	for i, c := range cases {
 		t.Run(fmt.Sprintf("%s %s to %s", c.from, c.value, c.to), func(t *testing.T) {
 			b, target, source := shared.in(t), fmt.Sprint("t", i), fmt.Sprint("$.s", i)
@@ -84,7 +84,7 @@ func TestValuesAreNeverAltered(t *testing.T) {
 
 func TestNaNIsUnchanged(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "CREATE TABLE $.t (id INT PRIMARY KEY, v FLOAT)")
+	b := newBench(t, "CREATE TABLE $.t (id INT PRIMARY KEY, v FLOAT)").unmeasured()
 	b.merge(file("id,v", "1,NaN"), rows{Read: 1, Inserted: 1})
 	b.merge(file("id,v", "1,NaN"), rows{Read: 1, Unchanged: 1})
 }

@@ -75,9 +75,16 @@ func (b *bench) withJournal() *bench {
 
 // proxied sends the runs, and only them, through a proxy.
 func (b *bench) proxied() *faults.Proxy {
-	proxy := faults.New(b.TB, b.db.Config.Hosts[0])
+	proxy := faults.New(b.TB, b.cfg.Hosts[0])
 	b.cfg.Hosts = []string{proxy.Addr()}
 	return proxy
+}
+
+// unmeasured keeps the storage tables from the runs. Measuring is half of the simulator's work for a small merge.
+func (b *bench) unmeasured() *bench {
+	denied := faults.ErrorMessage("ERROR", "42501", 4367, "Permission denied for relation nodes")
+	b.proxied().Inject(faults.Rule{Match: `LABEL\(vtm_nodes\)`, Times: faults.Always, Fault: faults.Refuse, Bytes: denied})
+	return b
 }
 
 // session runs statements in a transaction that stays open.

@@ -113,7 +113,7 @@ func TestWithoutTheOptimizedPlan(t *testing.T) {
 		{"too wide", "k INT PRIMARY KEY, v INT" + wide.String(), "at most 831", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			b := newBench(t, "CREATE SEQUENCE $.seq", "CREATE TABLE $.t ("+c.columns+")", "INSERT INTO $.t (k, v) SELECT 1, 1 UNION ALL SELECT 2, 2")
+			b := newBench(t, "CREATE SEQUENCE $.seq", "CREATE TABLE $.t ("+c.columns+")", "INSERT INTO $.t (k, v) SELECT 1, 1 UNION ALL SELECT 2, 2").unmeasured()
 			b.opt.Key = []string{"K"}
 			src := file("k,v", "1,1", "2,5", "3,3")
 			strict := file("k,v", "9,9")
@@ -129,7 +129,7 @@ func TestWithoutTheOptimizedPlan(t *testing.T) {
 
 func TestThePrintedMendGivesTheOptimizedPlan(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "CREATE TABLE $.t (a INT NOT NULL, b INT NOT NULL, v INT)", insert("t", "1, 1, 1"))
+	b := newBench(t, "CREATE TABLE $.t (a INT NOT NULL, b INT NOT NULL, v INT)", insert("t", "1, 1, 1")).unmeasured()
 	b.opt.Key = []string{"b", "a"}
 	b.exec(b.ok(b.try(file("a,b,v", "1,1,2"))).Obstacles[0].Mend)
 	if r := b.ok(b.try(file("a,b,v", "1,1,3"))); r.Plan != check.Optimized {
@@ -140,7 +140,7 @@ func TestThePrintedMendGivesTheOptimizedPlan(t *testing.T) {
 func TestLatestBy(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, "CREATE TABLE $.t (k INT PRIMARY KEY, day INT, v VARCHAR(9))",
-		insert("t", "1, 5, 'kept'", "2, 5, 'old'", "3, 5, 'old'", "4, NULL, 'old'", "5, 5, 'kept'"))
+		insert("t", "1, 5, 'kept'", "2, 5, 'old'", "3, 5, 'old'", "4, NULL, 'old'", "5, 5, 'kept'")).unmeasured()
 	src := file("k,day,seq,v", "1,4,99,older", "2,6,9,loses", "2,6,10,wins", "2,,11,loses", "3,5,1,same day", "4,1,1,dated", "5,,1,undated")
 	src.LatestBy = []string{"day", "seq"}
 	b.merge(src, rows{Read: 7, Duplicates: 4, Stale: 2, Updated: 3})
@@ -160,7 +160,7 @@ func TestLatestBy(t *testing.T) {
 
 func TestViewAsSource(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, append(prices, "CREATE VIEW $.doubled AS SELECT id, amount * 2 AS amount, 0 AS other FROM $.t")...)
+	b := newBench(t, append(prices, "CREATE VIEW $.doubled AS SELECT id, amount * 2 AS amount, 0 AS other FROM $.t")...).unmeasured()
 	src := Source{Table: "$.doubled"}
 	src.Format.Ignore = []string{"OTHER"}
 	b.merge(src, rows{Read: 3, Updated: 2, Unchanged: 1})
@@ -171,7 +171,7 @@ func TestViewAsSource(t *testing.T) {
 
 func TestKeyOnlySource(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, prices...)
+	b := newBench(t, prices...).unmeasured()
 	b.merge(file("id", "1", "9", "9"), rows{Read: 3, Duplicates: 1, Inserted: 1, Unchanged: 1})
 	b.holds("t", append(oldPrices, "9|∅|new")...)
 }
@@ -194,7 +194,7 @@ func TestKeyOfMoreThan32Columns(t *testing.T) {
 	}
 	key, ones := strings.Join(names, ","), strings.Repeat("1,", 39)
 	b := newBench(t, "CREATE TABLE $.t ("+strings.Join(names, " INT, ")+" INT, v INT, PRIMARY KEY ("+key+")) ORDER BY k0 SEGMENTED BY HASH(k0) ALL NODES",
-		insert("t", ones+"1, 0")).withJournal()
+		insert("t", ones+"1, 0")).unmeasured().withJournal()
 	b.opt.Slices = 3
 	b.merge(file(key+",v", ones+"1,5", ones+"2,5", ones+"3,5"), rows{Read: 3, Inserted: 2, Updated: 1})
 }
@@ -241,7 +241,7 @@ func TestRightWhicheverWayTheServerFalls(t *testing.T) {
 		for _, keeps := range []bool{false, true} {
 			t.Run(fmt.Sprintf("trusts keys %t, keeps transaction %t", trusts, keeps), func(t *testing.T) {
 				t.Parallel()
-				b := simBench(t, sim.Options{OptimizedMergeTrustsKeys: trusts, TempDDLKeepsTransaction: keeps}, prices...).withJournal()
+				b := simBench(t, sim.Options{OptimizedMergeTrustsKeys: trusts, TempDDLKeepsTransaction: keeps}, prices...).unmeasured().withJournal()
 				b.opt.Slices = 2
 				b.merge(file("id,amount", "2,", "2,", "4,4", "4,4"), rows{Read: 4, Duplicates: 2, Inserted: 1, Updated: 1})
 				b.holds("t", newPrices...)

@@ -196,7 +196,7 @@ func checkFlagSets(t *testing.T, sets []flagSet) {
 	for part := range slices.Chunk(sets, (len(sets)+1)/2) {
 		t.Run("", func(t *testing.T) {
 			t.Parallel()
-			shared := simBench(t, sim.Options{Nodes: 1}).withJournal()
+			shared := simBench(t, sim.Options{Nodes: 1}).unmeasured().withJournal()
 			for seed, f := range part {
 				t.Run(fmt.Sprintf("%+v", f), func(t *testing.T) { newNight(f, uint64(seed)).check(shared.in(t)) })
 			}

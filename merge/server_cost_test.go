@@ -38,7 +38,7 @@ func readsUnderLock(sent []string) (transactions [][]string) {
 
 func TestReadsOfTheTargetUnderTheLock(t *testing.T) {
 	t.Parallel()
-	b := simBench(t, sim.Options{}, "CREATE TABLE $.t (id INT PRIMARY KEY, v INT, email VARCHAR(9) UNIQUE)", "INSERT INTO $.t SELECT n, 0, NULL FROM "+numbers(99)).withJournal()
+	b := simBench(t, sim.Options{}, "CREATE TABLE $.t (id INT PRIMARY KEY, v INT, email VARCHAR(9) UNIQUE)", "INSERT INTO $.t SELECT n, 0, NULL FROM "+numbers(99)).unmeasured().withJournal()
 	feed, snapshot := file("id,v,op", "20,2,U", "30,,D"), file("id,v", "20,2")
 	feed.DeleteWhen, snapshot.DeleteMissing, snapshot.Scope, snapshot.MaxDelete = "op = 'D'", true, "id BETWEEN 20 AND 21", "1"
 	for _, c := range []struct {
@@ -84,7 +84,7 @@ func TestStatementsForAMergeOfTwoRows(t *testing.T) {
 
 func TestStagingIsLaidOutLikeTheTarget(t *testing.T) {
 	t.Parallel()
-	b := simBench(t, sim.Options{Release: "9.2"})
+	b := simBench(t, sim.Options{Release: "9.2"}).unmeasured()
 	for layout, want := range map[string]string{
 		"ORDER BY b, a, v SEGMENTED BY HASH(b) ALL NODES": `ORDER BY "b", "a", "c" SEGMENTED BY HASH("b")`,
 		"ORDER BY v, a SEGMENTED BY HASH(a, v) ALL NODES": `ORDER BY "c", "a", "b" SEGMENTED BY HASH("c", "a", "b")`,
@@ -101,7 +101,7 @@ func TestStagingIsLaidOutLikeTheTarget(t *testing.T) {
 
 func TestLargeSourceIsAnalyzedAndDirect(t *testing.T) {
 	t.Parallel()
-	b := simBench(t, sim.Options{Release: "9.2"}, "CREATE TABLE $.t (id INT PRIMARY KEY, v INT)", insert("t", "1, 0"))
+	b := simBench(t, sim.Options{Release: "9.2"}, "CREATE TABLE $.t (id INT PRIMARY KEY, v INT)", insert("t", "1, 0")).unmeasured()
 	sent := strings.Join(b.sentBy(func() {
 		b.merge(Source{Query: "SELECT n AS id, 1 AS v FROM " + numbers(expr.LargeRows+1)}, rows{Read: expr.LargeRows + 1, Inserted: expr.LargeRows, Updated: 1})
 	}), "\n")

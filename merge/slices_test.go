@@ -59,7 +59,7 @@ func (b *bench) untilDone(proxy *faults.Proxy, random *rand.Rand, run func() (*R
 }
 
 func TestKilledUpdateIsAppliedExactlyOnce(t *testing.T) {
-	b, kills := counterBench(t, 1), 0
+	b, kills := counterBench(t, 1).unmeasured(), 0
 	proxy := b.proxied()
 	for round := range 5 {
 		random := rand.New(rand.NewPCG(uint64(round), 2))
@@ -75,7 +75,7 @@ func TestKilledUpdateIsAppliedExactlyOnce(t *testing.T) {
 
 func TestKilledSlicedMergeEqualsTheUnsliced(t *testing.T) {
 	t.Parallel()
-	shared, kills := newBench(t).withJournal(), 0
+	shared, kills := newBench(t).unmeasured().withJournal(), 0
 	proxy := shared.proxied()
 	for seed := range uint64(4) {
 		b, m := shared.in(t), newModel(100+seed)
@@ -96,7 +96,7 @@ func TestKilledSlicedMergeEqualsTheUnsliced(t *testing.T) {
 }
 
 func TestTwoProcessesWithOneID(t *testing.T) {
-	b := counterBench(t, 7)
+	b := counterBench(t, 7).unmeasured()
 	holder := b.session("SELECT 1 FROM $.t LIMIT 1 FOR UPDATE")
 	first, second := background(b.bump), background(b.bump)
 	b.eventually("both wait", func() bool { return b.count("SELECT COUNT(*) FROM v_monitor.locks WHERE grant_timestamp IS NULL") == 2 })
@@ -110,7 +110,7 @@ func TestTwoProcessesWithOneID(t *testing.T) {
 
 func TestRunIDBelongsToOneChange(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, append(prices, "CREATE TABLE $.s (id INT, note VARCHAR(10))", insert("s", "1, 'x'"))...).withJournal()
+	b := newBench(t, append(prices, "CREATE TABLE $.s (id INT, note VARCHAR(10))", insert("s", "1, 'x'"))...).unmeasured().withJournal()
 	b.opt.RunID = "file"
 	b.merge(priceFile(), priceRows)
 	b.exec("UPDATE $.t SET amount = 9 WHERE id = 1")
@@ -167,7 +167,7 @@ func TestStopsWhenTheTableIsSwapped(t *testing.T) {
 }
 
 func TestLockTimeoutIsRetried(t *testing.T) {
-	b := counterBench(t, 3)
+	b := counterBench(t, 3).unmeasured()
 	b.opt.LockRetries = 2
 	proxy, timeout := b.proxied(), faults.ErrorMessage("ROLLBACK", "55V03", 5156, "Timed out X locking")
 	trap := proxy.Inject(faults.Rule{Match: "FOR UPDATE", Nth: 2, Times: faults.Always, Fault: faults.Refuse, Bytes: timeout})

@@ -9,7 +9,7 @@ import (
 
 func TestUpdate(t *testing.T) {
 	t.Parallel()
-	shared := newBench(t, prices[0], "CREATE TABLE $.picked (id INT)", insert("picked", "2")).withJournal()
+	shared := newBench(t, prices[0], "CREATE TABLE $.picked (id INT)", insert("picked", "2")).unmeasured().withJournal()
 	for i, c := range []struct {
 		where   string
 		set     []string
@@ -56,7 +56,7 @@ func TestUpdateChecksValuesUnderTheLock(t *testing.T) {
 func TestTheLockNamesThePrivilegesThatItNeeds(t *testing.T) {
 	t.Parallel()
 	b := simBench(t, sim.Options{}, "CREATE TABLE t (v INT)", "INSERT INTO t VALUES (1)",
-		"CREATE USER etl", "GRANT USAGE ON SCHEMA vtm_test TO etl", "GRANT SELECT, UPDATE ON t TO etl")
+		"CREATE USER etl", "GRANT USAGE ON SCHEMA vtm_test TO etl", "GRANT SELECT, UPDATE ON t TO etl").unmeasured()
 	b.cfg.User = "etl"
 	b.ends(journal.Failed, "needs SELECT, UPDATE and DELETE")(b.tryUpdate("", "v = 2"))
 	b.exec("GRANT DELETE ON t TO etl")

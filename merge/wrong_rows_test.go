@@ -22,7 +22,7 @@ func (b *bench) before(match string, sql ...string) {
 func TestSourceThatReadsTheTarget(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, "CREATE TABLE $.t (id INT PRIMARY KEY, bal INT)", insert("t", "1, 100"),
-		"CREATE VIEW $.near AS SELECT id, bal + 1 AS bal FROM $.t", "CREATE VIEW $.far AS SELECT * FROM $.near").withJournal()
+		"CREATE VIEW $.near AS SELECT id, bal + 1 AS bal FROM $.t", "CREATE VIEW $.far AS SELECT * FROM $.near").unmeasured().withJournal()
 	query := Source{Query: "SELECT id, bal + 1 AS bal FROM $.t"}
 	for i, src := range []Source{query, {Table: "$.far"}} {
 		racing := b.in(t)
@@ -51,7 +51,7 @@ func TestSourceThatReadsTheTarget(t *testing.T) {
 func TestSlicesNeedAKeyThatIdentifiesRows(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, "CREATE TABLE $.t (id INT PRIMARY KEY, status INT, v INT)", "INSERT INTO $.t SELECT n, n % 5, 0 FROM "+numbers(20),
-		"CREATE TABLE $.bare AS SELECT * FROM $.t").withJournal()
+		"CREATE TABLE $.bare AS SELECT * FROM $.t").unmeasured().withJournal()
 	b.opt.Slices = 2
 	for _, key := range [][]string{{"status"}, {"id", "status"}} {
 		b.opt.Key = key
@@ -77,7 +77,7 @@ func TestSlicesNeedAKeyThatIdentifiesRows(t *testing.T) {
 func TestWhereThatReadsTheTargetThroughAView(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, "CREATE TABLE $.t (id INT PRIMARY KEY, v INT)", "INSERT INTO $.t SELECT n, n FROM "+numbers(30),
-		"CREATE VIEW $.worst AS SELECT id FROM $.t ORDER BY v LIMIT 10").withJournal()
+		"CREATE VIEW $.worst AS SELECT id FROM $.t ORDER BY v LIMIT 10").unmeasured().withJournal()
 	const where = "id IN (SELECT id FROM $.worst)"
 	b.opt.Slices = 4
 	b.ends(journal.Refused, "each slice could change")(b.tryUpdate(where, "v = v + 100"))
@@ -94,7 +94,7 @@ func TestConditionIsEvaluatedOnce(t *testing.T) {
 	t.Parallel()
 	for _, key := range []string{"PRIMARY KEY", ""} {
 		b := newBench(t, "CREATE TABLE $.t (id INT "+key+", half NUMERIC(3,1), v INT)", insert("t", "1, 2, 0", "2, 2.5, 0"),
-			"CREATE TABLE $.picked (id INT)", insert("picked", "1"))
+			"CREATE TABLE $.picked (id INT)", insert("picked", "1")).unmeasured()
 		b.before("vtm_update", "UPDATE $.picked SET id = 2")
 		b.ok(b.tryUpdate("id IN (SELECT id FROM $.picked)", "v = half"))
 		b.holds("t", "1|2.0|2", "2|2.5|0")
@@ -112,7 +112,7 @@ func TestConditionIsEvaluatedOnce(t *testing.T) {
 
 func TestValueFromARunningClockIsNeverRounded(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "CREATE TABLE $.t (id INT PRIMARY KEY, v INT, seen TIMESTAMP)", insert("t", "1, 0, NULL::TIMESTAMP"))
+	b := newBench(t, "CREATE TABLE $.t (id INT PRIMARY KEY, v INT, seen TIMESTAMP)", insert("t", "1, 0, NULL::TIMESTAMP")).unmeasured()
 	b.ends(journal.Refused, "differs each time", "NOW()")(b.tryUpdate("", "v = DATEDIFF('second', DATE '2020-01-01', SYSDATE) / 2"))
 	b.ok(b.tryUpdate("", "seen = CLOCK_TIMESTAMP()"))
 }
@@ -128,7 +128,7 @@ func TestDrainDeletesOnlyTheRowsThatItRead(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, staged[0], "CREATE TABLE $.other (k INT NOT NULL, v INT) PARTITION BY k", insert("other", "7, 70", "8, 80"),
-				"CREATE TABLE $.stage LIKE $.other INCLUDING PROJECTIONS", insert("stage", "1, 10", "2, 20"))
+				"CREATE TABLE $.stage LIKE $.other INCLUDING PROJECTIONS", insert("stage", "1, 10", "2, 20")).unmeasured()
 			b.before("FOR UPDATE", c.swap...)
 			if r, err := b.try(drainBy()); c.merged == nil {
 				b.ends(journal.Failed, "replaced by another table")(r, err)
@@ -145,7 +145,7 @@ func TestDrainDeletesOnlyTheRowsThatItRead(t *testing.T) {
 
 func TestNameThatMatchesNothingIsRefused(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, prices...).withJournal()
+	b := newBench(t, prices...).unmeasured().withJournal()
 	for flag, set := range map[string]func(*Source){
 		"--ignore-columns": func(s *Source) { s.Format.Ignore = []string{"noet"} },
 		"--map":            func(s *Source) { s.Format.Map = []string{"noet=note"} },
@@ -168,7 +168,7 @@ func TestNameThatMatchesNothingIsRefused(t *testing.T) {
 
 func TestNoDeclaredKeyIsLeftDoubled(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "CREATE TABLE $.t (id INT PRIMARY KEY, email VARCHAR(9) UNIQUE, v INT)", insert("t", "1, 'a', 0", "2, 'b', 0", "3, NULL, 0")).withJournal()
+	b := newBench(t, "CREATE TABLE $.t (id INT PRIMARY KEY, email VARCHAR(9) UNIQUE, v INT)", insert("t", "1, 'a', 0", "2, 'b', 0", "3, NULL, 0")).unmeasured().withJournal()
 	for _, execute := range []bool{false, true} {
 		b.opt.Execute, b.opt.Key = execute, []string{"email"}
 		b.ends(journal.Refused, `("id") a key`, `id="1"`)(b.try(file("email,id", "new,1")))
@@ -203,7 +203,7 @@ func TestNoDeclaredKeyIsLeftDoubled(t *testing.T) {
 
 func TestSequenceThatLagsDoublesNoKey(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "CREATE SEQUENCE $.seq NO CACHE", "CREATE TABLE $.t (id INT DEFAULT NEXTVAL('$.seq') PRIMARY KEY, k INT)", insert("t", "1, 1"))
+	b := newBench(t, "CREATE SEQUENCE $.seq NO CACHE", "CREATE TABLE $.t (id INT DEFAULT NEXTVAL('$.seq') PRIMARY KEY, k INT)", insert("t", "1, 1")).unmeasured()
 	b.opt.Key = []string{"k"}
 	b.ends(journal.Refused, "restart that")(b.try(file("k", "2")))
 	b.merge(file("k", "2"), rows{Read: 1, Inserted: 1})
@@ -215,7 +215,7 @@ func TestMasksAreNeverStored(t *testing.T) {
 	t.Parallel()
 	admin := simBench(t, sim.Options{}, "CREATE TABLE $.t (id INT PRIMARY KEY, ssn VARCHAR(9), v INT)", insert("t", "1, 'secret', 0"),
 		"CREATE TABLE $.stage (id INT, ssn VARCHAR(9))", insert("stage", "1, 'newer'"),
-		"CREATE USER etl", "GRANT USAGE ON SCHEMA vtm_test TO etl", "GRANT ALL ON $.t, $.stage TO etl")
+		"CREATE USER etl", "GRANT USAGE ON SCHEMA vtm_test TO etl", "GRANT ALL ON $.t, $.stage TO etl").unmeasured()
 	etl := admin.in(t)
 	etl.cfg.User = "etl"
 	n := 0
@@ -253,7 +253,7 @@ func TestMasksAreNeverStored(t *testing.T) {
 
 func TestTextWithTwoOrdersIsRefused(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "CREATE TABLE $.t (k INT PRIMARY KEY, lsn VARCHAR(40), v INT)")
+	b := newBench(t, "CREATE TABLE $.t (k INT PRIMARY KEY, lsn VARCHAR(40), v INT)").unmeasured()
 	by := func(rows ...string) Source {
 		src := file(append([]string{"k,lsn,v"}, rows...)...)
 		src.LatestBy = []string{"lsn"}
@@ -281,7 +281,7 @@ func TestTextWithTwoOrdersIsRefused(t *testing.T) {
 func TestWidestSource(t *testing.T) {
 	t.Parallel()
 	names := numbered("c", 1600)
-	b := newBench(t, "CREATE TABLE $.t ("+strings.Join(names, " INT, ")+" INT, PRIMARY KEY (c0))", "INSERT INTO $.t (c0) VALUES (1)")
+	b := newBench(t, "CREATE TABLE $.t ("+strings.Join(names, " INT, ")+" INT, PRIMARY KEY (c0))", "INSERT INTO $.t (c0) VALUES (1)").unmeasured()
 	wide := func(n int) Source { return file(strings.Join(names[:n], ","), strings.Repeat("1,", n-1)+"1") }
 	b.ends(journal.Refused, "at most 1595", "--ignore-columns")(b.try(wide(1600)))
 	b.merge(wide(stage.MaxColumns), rows{Read: 1, Updated: 1})
@@ -289,7 +289,7 @@ func TestWidestSource(t *testing.T) {
 
 func TestWhatCannotBeFixedRaisesNoAlert(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "CREATE TABLE $.t (sk IDENTITY(1,1) PRIMARY KEY, k INT, v INT)", "INSERT INTO $.t (k, v) VALUES (1, 0)").withJournal()
+	b := newBench(t, "CREATE TABLE $.t (sk IDENTITY(1,1) PRIMARY KEY, k INT, v INT)", "INSERT INTO $.t (k, v) VALUES (1, 0)").unmeasured().withJournal()
 	b.opt.Key = []string{"k"}
 	r := b.merge(file("k,v", "1,1", "2,2"), rows{Read: 2, Inserted: 1, Updated: 1})
 	if total := b.totals(); total.NotOptimized != 0 || total.Runs[journal.Success] != 1 || r.Obstacles[0].Mend+r.Obstacles[1].Mend != "" {
