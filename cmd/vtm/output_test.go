@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
 	"syscall"
 	"testing"
@@ -76,6 +77,10 @@ func TestLostOutputDoesNotChangeTheOutcome(t *testing.T) {
 
 func TestHangup(t *testing.T) {
 	t.Parallel()
+	// If the tests themselves run under nohup, vtm would inherit the ignored signal.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	for line, c := range map[string]struct {
 		fault        faults.Fault
 		code, purges int
