@@ -61,7 +61,7 @@ func (s *journalSource) read(ctx context.Context, p *poll) error {
 		return err
 	}
 	if present && (stored == nil || !reflect.DeepEqual(stored, s.stored)) {
-		older, newer, err := journal.Journal{}.TotalsAround(ctx, p.conn, s.tally.mark)
+		older, newer, err := journal.Journal{}.Totals(ctx, p.conn, s.tally.mark)
 		if err != nil {
 			return err
 		}

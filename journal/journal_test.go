@@ -45,7 +45,7 @@ func create(t *testing.T, j journal.Journal, conn *vertica.Conn) *journal.Log {
 func TestOpen(t *testing.T) {
 	db, j, conn := open(t)
 	for _, missing := range []journal.Journal{j, {Schema: db.Schema + "_none"}} {
-		_, totalsErr := missing.Totals(t.Context(), conn)
+		_, _, totalsErr := missing.Totals(t.Context(), conn, time.Time{})
 		if _, err := missing.Open(t.Context(), conn); !errors.Is(err, journal.ErrMissing) || !errors.Is(totalsErr, journal.ErrMissing) {
 			t.Errorf("%s: %v, %v", missing, err, totalsErr)
 		}
@@ -64,7 +64,7 @@ func TestOpen(t *testing.T) {
 	if _, err := j.Open(t.Context(), conn); !errors.Is(err, journal.ErrUnusable) || !strings.Contains(err.Error(), "upgrade vtm") {
 		t.Errorf("a newer format: %v", err)
 	}
-	if totals, err := j.Totals(t.Context(), conn); err != nil || len(totals) != 0 {
+	if _, totals, err := j.Totals(t.Context(), conn, time.Time{}); err != nil || len(totals) != 0 {
 		t.Errorf("reading a newer format: %v, %v", totals, err)
 	}
 }
@@ -92,7 +92,7 @@ func TestTotals(t *testing.T) {
 			RewrittenBytes: new(int64(30)), ReclaimedBytes: new(int64(20))}),
 		j.RecordMaintenance(ctx, conn, journal.Maintenance{Table: table, Task: "purge", Outcome: journal.Unknown, ReclaimedBytes: new(int64(-5))}))
 
-	got, err := j.Totals(ctx, conn)
+	_, got, err := j.Totals(ctx, conn, time.Time{})
 	must(t, err)
 	want := []journal.Total{
 		{Schema: table.Schema, Table: table.Name, Duration: 5 * time.Second, LastSuccess: time.Now(), LastRun: time.Now(),
@@ -143,7 +143,7 @@ func TestFormatOneOpensAndUpgrades(t *testing.T) {
 		must(t, err)
 		must(t, log.AppendCommit(ctx, conn, run, journal.Commit{Slice: 1, Rows: journal.Rows{Inserted: 10}}),
 			log.RecordEnd(ctx, conn, run, journal.End{Outcome: journal.Partial, Cost: &journal.Cost{AvoidedBytes: 5}}))
-		totals, err := j.Totals(ctx, conn)
+		_, totals, err := j.Totals(ctx, conn, time.Time{})
 		must(t, err)
 		got := totals[0]
 		if log.Format != format || got.Inserted != int64(1+10*format) || got.AvoidedBytes != int64(5*(format-1)) || got.LastSuccess.Unix() != 1767323045 {

@@ -50,14 +50,9 @@ FROM (
 GROUP BY table_schema, table_name, task_name, is_newer
 ORDER BY table_schema, table_name, task_name`
 
-// Totals sums the whole journal, of any format. It returns ErrMissing if there is none.
-func (j Journal) Totals(ctx context.Context, conn *vertica.Conn) ([]Total, error) {
-	_, all, err := j.TotalsAround(ctx, conn, time.Time{})
-	return all, err
-}
-
-// TotalsAround sums the rows that were recorded up to mark, and those after it.
-func (j Journal) TotalsAround(ctx context.Context, conn *vertica.Conn, mark time.Time) (older, newer []Total, err error) {
+// Totals sums the rows that were recorded up to mark, and those after it, in a journal of any format.
+// It returns ErrMissing if there is none.
+func (j Journal) Totals(ctx context.Context, conn *vertica.Conn, mark time.Time) (older, newer []Total, err error) {
 	// Any one row shows the columns, with no look at the catalog and no error in the server's log.
 	formatTwoSums := "0, 0, 0"
 	err = conn.Query(ctx, "SELECT /*+LABEL(vtm_journal_columns)*/ * FROM "+j.table()+" LIMIT 1", func(r *vertica.Row) error {

@@ -62,6 +62,7 @@ func runDelete(ctx context.Context, run *apply.Run, r Removal) error {
 	if err != nil {
 		return err
 	}
+	rows.mayHide = p.mayHide()
 	plan, err := rows.plan(ctx, run, deletion{rows}, nil)
 	if err != nil {
 		return err
@@ -87,11 +88,8 @@ func (del deletion) Decide(ctx context.Context, conn *vertica.Conn, s apply.Slic
 
 func (del deletion) Steps(s apply.Slice, d apply.Decision) []apply.Step {
 	n := d.Rows.Deleted
-	if n == 0 {
-		return nil
-	}
-	return []apply.Step{{What: "deleting", Want: n, SQL: fmt.Sprintf("DELETE %s FROM %s%s", expr.Hint("vtm_delete", del.rows.hasWOS && s.Large(n)),
-		del.rows.target.SQL(), del.rows.written(s, d.Bounds, judgement{}))}}
+	return del.rows.steps("deleting", fmt.Sprintf("DELETE %s FROM %s%s", expr.Hint("vtm_delete", del.rows.hasWOS && s.Large(n)),
+		del.rows.target.SQL(), del.rows.written(s, d.Bounds, judgement{})), n)
 }
 
 // emptiedPartitions names the run of neighbouring partitions, with most rows, of which the condition leaves nothing.

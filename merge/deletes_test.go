@@ -3,6 +3,7 @@ package merge
 import (
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -10,6 +11,7 @@ import (
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/merge/apply"
 	"github.com/vtm/vtm/merge/check"
+	"github.com/vtm/vtm/merge/input"
 	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/sim/faults"
 )
@@ -27,6 +29,12 @@ func TestCutSnapshotIsRefused(t *testing.T) {
 	for _, b.opt.Slices = range []int{1, 3} {
 		b.ends(journal.Refused, "10 of the 10 rows", "allows 10%", `id="1"; id="2"`)(b.try(snapshotOf("id")))
 	}
+
+	piped := nine()
+	piped.Files = []input.File{input.Stream(iotest.HalfReader(strings.NewReader("id\n1\n2\n3\n4\n5\n6\n7\n8\n9\n")))}
+	b.ends(journal.Refused, "from a pipe needs --expect-rows")(b.try(piped))
+	piped.Format.ExpectRows = new(int64(10))
+	b.ends(journal.Refused, "--expect-rows", "9")(b.try(piped))
 
 	// The limit holds under the lock too, for rows that came after the first look.
 	racing := b.in(t)

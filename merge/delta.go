@@ -146,6 +146,11 @@ func (u *upsert) keysWith(verdict string) string {
 	return fmt.Sprintf("SELECT %s FROM %s WHERE %s = '%s'", u.rows.Key.List(""), u.delta, u.verdict().SQL(), verdict)
 }
 
+// unmatched is a FROM clause with its WHERE, of the winners whose key was not found in the target.
+func (u *upsert) unmatched(s apply.Slice) string {
+	return u.rows.Winners + " s" + expr.Where(u.inSlice(s, "s."), "NOT "+u.inDelta("s.", ""))
+}
+
 // newRows is a FROM clause with its WHERE, of the winners that are to be inserted.
 func (u *upsert) newRows(s apply.Slice, alias string) string {
 	var kept string

@@ -27,7 +27,7 @@ func (b *bench) totals() journal.Total {
 	b.Helper()
 	conn := b.db.Connect(vertica.Options{})
 	defer conn.Close()
-	totals, err := b.opt.Journal.Totals(b.Context(), conn)
+	_, totals, err := b.opt.Journal.Totals(b.Context(), conn, time.Time{})
 	if err != nil || len(totals) > 1 {
 		b.Fatalf("totals %v: %v", totals, err)
 	}

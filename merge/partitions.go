@@ -79,7 +79,7 @@ func readRange(ctx context.Context, run *apply.Run, text string) (r keyRange, er
 	if r.keys, err = parseRange(text); err != nil {
 		return r, err
 	}
-	partitioning, err := run.Partitioning(ctx)
+	partitioning, err := run.Session.Conn.PartitioningOf(ctx, r.table.Table)
 	if r.expression = partitioning.Key; err != nil {
 		return r, err
 	} else if r.expression == "" {

@@ -13,17 +13,38 @@ import (
 
 // policies is what this account can learn of a table's access policies. They filter every read, vtm's too.
 type policies struct {
-	table    vertica.Table
-	visible  []vertica.Policy
-	readable bool
-	assumed  bool // that there are none
+	table   vertica.Table
+	visible []vertica.Policy
+	// unseen says that there may be others, and owns that a grant would show them.
+	unseen, owns bool
+	// trustable says that the release has GRANT TRUSTED.
+	trustable bool
 }
 
-func readPolicies(ctx context.Context, run *apply.Run, table vertica.Table) (p policies, err error) {
-	if p.table, p.assumed = table, run.Options.AssumeNoPolicies; !p.assumed {
-		p.visible, p.readable, err = run.Session.Conn.Policies(ctx, table)
+func readPolicies(ctx context.Context, run *apply.Run, table vertica.Table) (policies, error) {
+	conn, p := run.Session.Conn, policies{table: table}
+	caps, err := conn.Capabilities(ctx)
+	if err != nil || run.Options.AssumeNoPolicies {
+		return p, err
 	}
+	p.owns, p.trustable = vertica.SameName(caps.User, table.Owner), caps.Version.AtLeast(10, 1)
+	var seesAll bool
+	// Only a superuser sees the policies of other accounts' tables.
+	if p.visible, seesAll, err = conn.Policies(ctx, table); seesAll && !p.owns && err == nil {
+		seesAll, err = conn.IsSuperuser(ctx)
+	}
+	p.unseen = !seesAll
 	return p, err
+}
+
+// mayHide reports whether the table may have rows that this account can write but not read, with no policy in view
+// that says so. A write reaches them, so only its count gives them away.
+func (p policies) mayHide() bool { return p.unseen && p.trustable }
+
+// errHidden is the meaning of such a count.
+func errHidden(table *vertica.Definition) error {
+	return refusal.Errorf("the change reaches rows of %s that this account does not see as they are stored, so an access policy hides or masks them; "+
+		"use an account that sees the table whole", table)
 }
 
 const policyAdvice = "use an account that sees the table whole, and give --assume-no-policies to say so"
@@ -58,29 +79,17 @@ func (p policies) refuseMaskedDrain() error {
 
 // againstWidening returns what keeps a merge from reading the columns that it does not set and writing them back,
 // as the optimized plan needs. That would store a mask.
-func (p policies) againstWidening(ctx context.Context, session *apply.Session) ([]check.Obstacle, error) {
+func (p policies) againstWidening() []check.Obstacle {
 	const because = "the optimized MERGE would write back the columns that the source lacks, and "
-	caps, err := session.Conn.Capabilities(ctx)
-	if err != nil {
-		return nil, err
-	}
-	owns := vertica.SameName(caps.User, p.table.Owner)
 	switch {
-	case p.assumed:
-		return nil, nil
 	case len(p.visible) > 0:
-		return []check.Obstacle{{ByDesign: true, Reason: because + "an access policy could mask them; if this account sees the table whole, give --assume-no-policies"}}, nil
-	case p.readable && owns:
-		return nil, nil
-	case p.readable:
-		// Only a superuser sees the policies of other accounts' tables.
-		if superuser, err := session.Conn.IsSuperuser(ctx); superuser || err != nil {
-			return nil, err
-		}
+		return []check.Obstacle{{ByDesign: true, Reason: because + "an access policy could mask them; if this account sees the table whole, give --assume-no-policies"}}
+	case !p.unseen:
+		return nil
 	}
 	obstacle := check.Obstacle{Reason: because + "this account cannot see whether an access policy masks them; if none does, give --assume-no-policies"}
-	if owns {
+	if p.owns {
 		obstacle.Mend = fmt.Sprintf("GRANT SELECT ON v_catalog.access_policy TO %s;", vertica.QuoteName(p.table.Owner))
 	}
-	return []check.Obstacle{obstacle}, nil
+	return []check.Obstacle{obstacle}
 }

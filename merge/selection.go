@@ -22,6 +22,8 @@ type selection struct {
 	where  string // in brackets, or empty
 	cut    cut
 	hasWOS bool
+	// mayHide says that the condition may be true of rows that an access policy hides.
+	mayHide bool
 
 	// picked is that table. It names a row by its key, and by a hash of all other columns that decide its fate. Should
 	// a further row have that name, the write's count gives it away.
@@ -178,6 +180,17 @@ func (sel *selection) written(s apply.Slice, bounds expr.Bounds, j judgement) st
 	}
 	// The server may test conditions in any order, and --where may be what keeps a / b from dividing by zero.
 	return expr.Where(sel.where, sel.cut.pick(s), "CASE WHEN "+sel.where+" THEN NOT ("+j.unchanged+") ELSE FALSE END")
+}
+
+// steps returns the statement that writes n rows. Even with none to write, it shows whether any are hidden.
+func (sel *selection) steps(what, sql string, n int64) []apply.Step {
+	switch {
+	case sel.mayHide && sel.picked == "":
+		return []apply.Step{{What: what, SQL: sql, Want: n, Otherwise: errHidden(sel.target)}}
+	case n > 0:
+		return []apply.Step{{What: what, SQL: sql, Want: n}}
+	}
+	return nil
 }
 
 // touched is the query of apply.Decision.Touched. verdict is that of a row which is written.

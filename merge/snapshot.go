@@ -10,6 +10,7 @@ import (
 	"github.com/vtm/vtm/internal/term"
 	"github.com/vtm/vtm/merge/apply"
 	"github.com/vtm/vtm/merge/expr"
+	"github.com/vtm/vtm/merge/input"
 	"github.com/vtm/vtm/merge/refusal"
 	"github.com/vtm/vtm/merge/stage"
 	"github.com/vtm/vtm/vertica"
@@ -33,6 +34,9 @@ func parseSnapshot(src Source) (s *snapshot, err error) {
 		return nil, refusal.Errorf("--delete-missing cannot be combined with --rejects: the key of a rejected row would count as missing, and be deleted")
 	case src.Drain:
 		return nil, refusal.Errorf("--delete-missing cannot be combined with --drain: a drained table holds only the latest rows, and never all")
+	case slices.ContainsFunc(src.Files, input.File.IsPipe) && src.Format.ExpectRows == nil:
+		return nil, refusal.Errorf("--delete-missing from a pipe needs --expect-rows, with a count from the source system: if the program that writes " +
+			"to the pipe stopped early, the remaining rows would count as missing, and be deleted. Or give --file the file itself")
 	}
 	s = &snapshot{}
 	if s.scope, err = expr.Condition("--scope", src.Scope); err != nil {

@@ -56,10 +56,11 @@ func TestSweepDropsOnlyWhatIsOursAndDead(t *testing.T) {
 	users := []string{"vtm_stage_0123456789abcdef", "vtm_stage_mine"}
 	b.exec("CREATE TABLE $."+users[0]+" AS SELECT * FROM $."+left[0], "CREATE TABLE $."+users[1]+" (vtm_stage_mine INT)")
 
-	plan := b.in(t)
-	plan.opt.Execute = false
-	if plan.ok(plan.try(priceFile())); len(ordinary()) != 3 {
-		t.Fatalf("a plan left only %v", ordinary())
+	plan, confined := b.in(t), b.in(t)
+	plan.opt.Execute, confined.opt.SweepSchema = false, "public"
+	plan.ok(plan.try(priceFile()))
+	if confined.ok(confined.try(file(manyPrices(0)))); len(ordinary()) != 3 {
+		t.Fatalf("a plan and a sweep of another schema left only %v", ordinary())
 	}
 
 	live := b.in(t)

@@ -97,6 +97,7 @@ func (u *update) bind(ctx context.Context, run *apply.Run) (err error) {
 			return err
 		}
 	}
+	u.rows.mayHide = p.mayHide()
 	return u.judge(len(p.masked(u.set.columns())) > 0)
 }
 
@@ -177,17 +178,14 @@ HAVING MAX(vtm_taken) = 1 AND (SUM(vtm_rows) > 1 OR MIN(vtm_in) <> MAX(vtm_in)) 
 
 func (u *update) Steps(s apply.Slice, d apply.Decision) []apply.Step {
 	n := d.Rows.Updated
-	if n == 0 {
-		return nil
-	}
 	var set []string
 	for _, a := range u.all() {
 		set = append(set, a.column.SQL()+" = "+a.value())
 	}
-	steps := []apply.Step{{What: "updating", Want: n, SQL: fmt.Sprintf("UPDATE %s %s SET %s%s", expr.Hint("vtm_update", u.rows.hasWOS && s.Large(n)),
-		u.rows.target.SQL(), strings.Join(set, ", "), u.rows.written(s, d.Bounds, u.judgement))}}
+	steps := u.rows.steps("updating", fmt.Sprintf("UPDATE %s %s SET %s%s", expr.Hint("vtm_update", u.rows.hasWOS && s.Large(n)),
+		u.rows.target.SQL(), strings.Join(set, ", "), u.rows.written(s, d.Bounds, u.judgement)), n)
 	for _, key := range u.rows.target.Keys() {
-		if slices.ContainsFunc(u.newValues(key), expr.Volatile) {
+		if n > 0 && slices.ContainsFunc(u.newValues(key), expr.Volatile) {
 			steps = append(steps, checkDrawn(u.rows.target, key))
 		}
 	}

@@ -30,6 +30,7 @@ type upsert struct {
 	useMerge    bool // false where UPDATE stands in for MERGE
 	underLock   bool // the source may read the target
 	masked      bool // a compared column reads as a mask, so no row can be shown to be unchanged
+	mayHide     bool // a key that looks new may belong to a row that an access policy hides
 	neverLoaded bool // the table has no projection yet
 	hasWOS      bool
 	planning    bool
@@ -77,6 +78,11 @@ func (u *upsert) Decide(ctx context.Context, conn *vertica.Conn, s apply.Slice) 
 	}
 	if s.Starts() {
 		d.Rows.Rejected, d.Rows.Read = u.source.Rejected, d.Rows.Read+u.source.Rejected
+	}
+	if u.mayHide && n[apply.New]+n[countAbsent] > 0 {
+		if d.Unmatched, d.UnmatchedBounds, err = expr.ReadBounds(ctx, conn, u.rows.Key, u.unmatched(s)); err != nil {
+			return d, err
+		}
 	}
 	if err := u.refuse(ctx, conn, s, n); err != nil || s.Purpose != apply.ToPlan {
 		return d, err
@@ -186,6 +192,9 @@ func (u *upsert) checkWritten(ctx context.Context, conn *vertica.Conn, s apply.S
 func (u *upsert) Steps(s apply.Slice, d apply.Decision) []apply.Step {
 	var steps []apply.Step
 	direct := func(rows int64) bool { return u.hasWOS && s.Large(rows) }
+	if d.Unmatched > 0 {
+		steps = append(steps, apply.Step{What: "looking for hidden rows", SQL: u.findHidden(s, d.UnmatchedBounds), Otherwise: errHidden(u.target)})
+	}
 	if n := d.Rows.Missing; n > 0 {
 		steps = append(steps, apply.Step{What: "deleting the missing rows", SQL: u.delete(apply.Missing, u.snapshot.pruning(), direct(n)), Want: n})
 	}
@@ -213,6 +222,12 @@ func (u *upsert) Steps(s apply.Slice, d apply.Decision) []apply.Step {
 
 func (u *upsert) delete(verdict, pruning string, direct bool) string {
 	return fmt.Sprintf("DELETE %s FROM %s%s", expr.Hint("vtm_delete", direct), u.target.SQL(), expr.Where(pruning, expr.In(u.rows.Key.Of(""), u.keysWith(verdict))))
+}
+
+// findHidden must count no row. It is a DELETE because no query can reach a hidden row, and is undone if it finds one.
+func (u *upsert) findHidden(s apply.Slice, bounds expr.Bounds) string {
+	return fmt.Sprintf("DELETE %s FROM %s%s", expr.Hint("vtm_expect_no_hidden_row", false), u.target.SQL(),
+		expr.Where(bounds.On(""), expr.In(u.rows.Key.Of(""), "SELECT "+u.rows.Key.List("s.")+" FROM "+u.unmatched(s))))
 }
 
 // merge meets the manual's conditions for the optimized plan: both clauses, no filter, and every column from the same

@@ -63,7 +63,7 @@ func runUpsert(ctx context.Context, run *apply.Run, src Source) error {
 	}
 	defer u.source.Close()
 	if run.Options.Execute {
-		stage.Sweep(ctx, run.Session, run.Tracker)
+		stage.Sweep(ctx, run.Session, run.Tracker, run.Options.SweepSchema)
 	}
 	fingerprint, err := u.stageSource(ctx, run, src)
 	if err != nil {
@@ -148,11 +148,11 @@ func (u *upsert) applyPolicies(ctx context.Context, run *apply.Run) ([]check.Obs
 	if err != nil {
 		return nil, err
 	}
-	u.masked = len(p.masked(u.roles.compared)) > 0
+	u.masked, u.mayHide = len(p.masked(u.roles.compared)) > 0, p.mayHide()
 	if kept := u.target.Columns.Without(u.rows.Key).Without(u.roles.set()); len(kept) == 0 || len(u.roles.compared) == 0 || !run.Receipt.CouldBeOptimized() {
 		return nil, nil
 	}
-	return p.againstWidening(ctx, run.Session)
+	return p.againstWidening(), nil
 }
 
 // obstruct notes obstacles to the optimized plan, and refuses if the user wants no other.

@@ -251,6 +251,31 @@ func TestMasksAreNeverStored(t *testing.T) {
 	admin.holds("t", fmt.Sprint("1|***|", n))
 }
 
+// An ordinary account cannot read the policies, so nothing tells vtm beforehand that rows are hidden from it.
+func TestRowsThatAnUnseenPolicyHides(t *testing.T) {
+	t.Parallel()
+	admin := simBench(t, sim.Options{}, "CREATE TABLE $.t (id INT PRIMARY KEY, v INT)", insert("t", "1, 10", "2, 20"),
+		"CREATE USER etl", "GRANT USAGE ON SCHEMA vtm_test TO etl", "GRANT ALL ON $.t TO etl",
+		"CREATE ACCESS POLICY ON $.t FOR ROWS WHERE ENABLED_ROLE('dbadmin') OR id <> 2 GRANT TRUSTED ENABLE").unmeasured()
+	etl := admin.in(t)
+	etl.cfg.User = "etl"
+	feed := file("id,v,op", "2,,D")
+	feed.DeleteWhen = "op = 'D'"
+	refused := etl.ends(journal.Refused, "an access policy hides")
+	refused(etl.try(file("id,v", "1,11", "2,21", "3,31")))
+	refused(etl.try(feed))
+	for _, where := range []string{"id = 2", "id > 0"} {
+		refused(etl.tryDelete(where))
+		refused(etl.tryUpdate(where, "v = 0"))
+	}
+	admin.holds("t", "1|10", "2|20")
+	sent := etl.sentBy(func() { etl.merge(file("id,v", "1,11", "3,31", "4,41"), rows{Read: 3, Inserted: 2, Updated: 1}) })
+	if reads := readsUnderLock(sent)[0]; len(reads) != 3 || !strings.Contains(reads[1], "BETWEEN 3 AND 4") {
+		t.Errorf("the look for hidden rows should be one read, between the new keys:\n%s", strings.Join(reads, "\n\n"))
+	}
+	admin.holds("t", "1|11", "2|20", "3|31", "4|41")
+}
+
 func TestTextWithTwoOrdersIsRefused(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, "CREATE TABLE $.t (k INT PRIMARY KEY, lsn VARCHAR(40), v INT)").unmeasured()

@@ -129,7 +129,7 @@ func checkJournal(t *trial) {
 	j, found := t.scratch.journal(), t.resolve(table)
 	var total journal.Total
 	for _, each := range ask(t, "summing the journal", func() ([]journal.Total, error) {
-		_, all, err := j.TotalsAround(t.ctx, t.conn, time.Unix(0, 0))
+		_, all, err := j.Totals(t.ctx, t.conn, time.Unix(0, 0))
 		return all, err
 	}) {
 		if each.Table == found.Name {

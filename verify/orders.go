@@ -73,7 +73,7 @@ func (t *trial) deleting(r merge.Removal) change {
 
 // options are those of a change that is executed. The trial made its table, and gave it no access policy.
 func (t *trial) options(table string) merge.Options {
-	return merge.Options{Table: table, Execute: true, AssumeNoPolicies: true, Journal: t.scratch.journal()}
+	return merge.Options{Table: table, Execute: true, AssumeNoPolicies: true, Journal: t.scratch.journal(), SweepSchema: t.scratch.schema}
 }
 
 // attempt runs a change that may end in an error. There is always a receipt.

@@ -28,6 +28,9 @@ type Decision struct {
 	Skipped int64
 	Drained int64
 	Bounds  expr.Bounds
+	// Unmatched counts the keys that the table seems to lack, if an access policy could be hiding them.
+	Unmatched       int64
+	UnmatchedBounds expr.Bounds
 
 	// The rest is only for a slice whose purpose is ToPlan.
 

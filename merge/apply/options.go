@@ -34,6 +34,8 @@ type Options struct {
 	AssumeNoPolicies bool
 
 	Journal journal.Journal
+	// SweepSchema, if set, is the only schema in which a merge drops the staging tables of killed runs.
+	SweepSchema string
 
 	// Any of these may be nil.
 	Progress func(Progress)

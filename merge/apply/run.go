@@ -113,12 +113,19 @@ func (r *Run) Partitioning(ctx context.Context) (vertica.Partitioning, error) {
 	if err != nil || p.Key == "" {
 		return p, err
 	}
-	_, err = conn.Exec(ctx, fmt.Sprintf("SELECT /*+LABEL(vtm_inspect)*/ %s, %s FROM %s %s LIMIT 0", p.Key, p.Group, r.Target.SQL(), vertica.QuoteName(r.Target.Name)))
-	if vertica.IsServerError(err) && !vertica.IsPermissionDenied(err) && !conn.Broken() {
-		r.Tracker.Warn("slices and estimates take no account of the partitions of %s, whose expression cannot be evaluated: %v", r.Target, err)
-		return vertica.Partitioning{}, nil
+	refused := func(expressions string) bool {
+		_, err = conn.Exec(ctx, fmt.Sprintf("SELECT /*+LABEL(vtm_inspect)*/ %s FROM %s %s LIMIT 0", expressions, r.Target.SQL(), vertica.QuoteName(r.Target.Name)))
+		return vertica.IsServerError(err) && !vertica.IsPermissionDenied(err) && !conn.Broken()
 	}
-	return p, err
+	switch {
+	case !refused(p.Key + ", " + p.Group):
+		return p, err
+	case !refused(p.Key):
+		r.Tracker.Warn("estimates count each partition of %s by itself, as its GROUP BY expression cannot be evaluated", r.Target)
+		return vertica.Partitioning{Key: p.Key, Group: p.Key}, err
+	}
+	r.Tracker.Warn("slices and estimates take no account of the partitions of %s, whose expression cannot be evaluated: %v", r.Target, err)
+	return vertica.Partitioning{}, nil
 }
 
 // Apply carries a plan out or, without Execute, says what that would do.

@@ -34,12 +34,13 @@ func Stream(r io.Reader) File {
 	return f
 }
 
-func (f File) isPipe() bool {
+// IsPipe reports whether the input can end early with no sign of it.
+func (f File) IsPipe() bool {
 	if f.info != nil {
 		return !f.info.Mode().IsRegular()
 	}
 	_, seeks := f.stream.(io.Seeker)
-	return !seeks
+	return f.stream != nil && !seeks
 }
 
 // Find lists the files that the values of --file stand for, in name order. The path - is stdin.
@@ -180,7 +181,7 @@ func compareNames(a, b string) int {
 // unchanged refuses a regular file that is not as it was when the run began.
 func (f File) unchanged(open io.Reader) error {
 	file, ok := open.(*os.File)
-	if !ok || f.isPipe() || f.info == nil {
+	if !ok || f.IsPipe() || f.info == nil {
 		return nil
 	}
 	now, err := file.Stat()

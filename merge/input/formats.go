@@ -81,7 +81,7 @@ func (r *reading) formatOf(path string, t *text) format {
 func (r *reading) openFormat(file File, in io.Reader, t *text, src *source) (formatReader, error) {
 	src.format, src.separator, src.decoded = r.formatOf(file.path, t), ',', t.decoded
 	// Packed data proves by itself that it is whole.
-	mustEnd := file.isPipe() && t.packing == "" && r.opt.ExpectRows == nil
+	mustEnd := file.IsPipe() && t.packing == "" && r.opt.ExpectRows == nil
 	misplaced := map[format]string{formatJSONL: r.opt.delimitedFlag(), formatParquet: r.opt.textFlag()}[src.format]
 	switch {
 	case misplaced != "":
@@ -93,7 +93,7 @@ func (r *reading) openFormat(file File, in io.Reader, t *text, src *source) (for
 			io.ReaderAt
 			io.Seeker
 		})
-		if !ok || file.isPipe() || t.packing != "" {
+		if !ok || file.IsPipe() || t.packing != "" {
 			return nil, record.Refuse("Parquet is read from its end, so it cannot come through a pipe, gzip or zstd").Advise("give --file the plain file")
 		}
 		size, err := whole.Seek(0, io.SeekEnd)

@@ -45,7 +45,7 @@ func checkRejectsPath(path string, inputs []File) error {
 	if itself, err := os.Lstat(path); err == nil && !itself.Mode().IsRegular() {
 		return record.Refuse("--rejects: %q is not a regular file", path)
 	}
-	if slices.ContainsFunc(inputs, File.isPipe) {
+	if slices.ContainsFunc(inputs, File.IsPipe) {
 		return checkReplaceable(path)
 	}
 	return nil

@@ -10,9 +10,10 @@ import (
 	"github.com/vtm/vtm/vertica"
 )
 
-// Sweep drops the staging tables of this account's killed runs. Its failure is no reason to stop the merge.
-func Sweep(ctx context.Context, session *apply.Session, tracker *apply.Tracker) {
-	tables, err := abandoned(ctx, session)
+// Sweep drops the staging tables of this account's killed runs, in one schema or, if that is empty, in all.
+// Its failure is no reason to stop the merge.
+func Sweep(ctx context.Context, session *apply.Session, tracker *apply.Tracker, only string) {
+	tables, err := abandoned(ctx, session, only)
 	if err != nil && !session.Conn.Broken() {
 		tracker.Warn("could not look for staging tables that killed runs left: %v", err)
 	}
@@ -27,13 +28,13 @@ func Sweep(ctx context.Context, session *apply.Session, tracker *apply.Tracker) 
 
 // abandoned returns the tables that are provably vtm's and whose run has no session. A copy that a user made
 // or renamed has a name that its first column lacks. Sessions are read last, as a run logs in before it creates.
-func abandoned(ctx context.Context, session *apply.Session) ([]vertica.Table, error) {
+func abandoned(ctx context.Context, session *apply.Session, only string) ([]vertica.Table, error) {
 	var tables []vertica.Table
 	err := session.Conn.Query(ctx, `SELECT /*+LABEL(vtm_sweep)*/ table_id, table_schema, table_name FROM v_catalog.tables
 WHERE table_name LIKE '`+stagingPrefix+`%' AND owner_name = CURRENT_USER() AND NOT is_temp_table`, func(r *vertica.Row) error {
 		var id int64
 		var schema, name string
-		if err := r.Scan(&id, &schema, &name); err != nil || !stagingName.MatchString(name) {
+		if err := r.Scan(&id, &schema, &name); err != nil || !stagingName.MatchString(name) || only != "" && schema != only {
 			return err
 		}
 		cs, err := session.Conn.ColumnsOf(ctx, vertica.Table{ID: id})
