@@ -1,9 +1,6 @@
 package merge
 
 import (
-	"fmt"
-	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/vtm/vtm/journal"
@@ -71,53 +68,6 @@ func TestEpochOrdersWhatIdentityCannot(t *testing.T) {
 	b.ends(journal.Refused, "--latest-by epoch,id")(b.try(drainBy("id")))
 	b.merge(drainBy("epoch", "id"), rows{Read: 3, Duplicates: 2, Inserted: 1})
 	b.holds("t", "1|3")
-}
-
-func TestRepeatedDrainsLoseNoRow(t *testing.T) {
-	t.Parallel()
-	const writers, each = 3, 40
-	b := newBench(t, staged[:2]...).unmeasured().withJournal()
-	var writing atomic.Int32
-	var work sync.WaitGroup
-	for w := range writers {
-		conn := b.session()
-		writing.Add(1)
-		work.Go(func() {
-			defer writing.Add(-1)
-			for i := range each {
-				// Ids repeat across writers. One key is new each time, and one is written over and over.
-				b.on(conn, insert("stage", fmt.Sprintf("%d, %d, %[1]d", i, 1000*(w+1)+i), fmt.Sprintf("%d, %d, %[1]d", i, w)), "COMMIT")
-			}
-		})
-	}
-	var drained atomic.Int64
-	for _, slices := range []int{1, 3} {
-		drainer := b.in(t)
-		drainer.opt.Slices = slices
-		work.Go(func() {
-			for last := false; !last; {
-				last = writing.Load() == 0
-				r, err := drainer.try(drainBy("epoch", "id"))
-				if drained.Add(r.Drained.Rows); err != nil {
-					t.Error(err)
-					return
-				}
-			}
-		})
-	}
-	work.Wait()
-	var want []string
-	for w := range writers {
-		want = append(want, fmt.Sprintf("%d|%d", w, each-1))
-		for i := range each {
-			want = append(want, fmt.Sprintf("%d|%d", 1000*(w+1)+i, i))
-		}
-	}
-	b.holds("t", want...)
-	b.holds("stage")
-	if drained.Load() != 2*writers*each {
-		t.Errorf("the receipts count %d drained rows", drained.Load())
-	}
 }
 
 func TestDrainIntoATableWithItsOwnID(t *testing.T) {

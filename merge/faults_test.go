@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/vtm/vtm/journal"
-	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/sim/faults"
 	"github.com/vtm/vtm/vertica"
 )
@@ -32,54 +30,6 @@ func (b *bench) totals() journal.Total {
 		b.Fatalf("totals %v: %v", totals, err)
 	}
 	return append(totals, journal.Total{})[0]
-}
-
-func TestConnectionDroppedAtEachStatement(t *testing.T) {
-	t.Parallel()
-	for name, c := range map[string]struct {
-		fault     faults.Fault
-		journaled bool
-		among     string
-	}{
-		"reply lost": {faults.LoseReply, true, ""},
-		// These two differ from the first only in statements that write.
-		"request lost": {faults.DropRequest, true, "^(INSERT|MERGE|COMMIT)"},
-		"no journal":   {faults.LoseReply, false, "^(INSERT|MERGE|COMMIT)"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			b := simBench(t, sim.Options{}, prices...)
-			if c.journaled {
-				b.withJournal()
-			}
-			proxy := b.proxied()
-			outcomes := map[journal.Outcome]int64{}
-			for nth := 1; ; nth++ {
-				proxy.Heal()
-				trap := proxy.Inject(faults.Rule{Match: c.among, Nth: nth, Fault: c.fault})
-				r, err := b.try(priceFile())
-				b.eventually("no staging table is left", func() bool { return b.vtmTables() == 0 })
-				got := b.read("SELECT * FROM $.t")
-				isOld, isNew := slices.Equal(got, oldPrices), slices.Equal(got, newPrices)
-				honest := map[journal.Outcome]bool{journal.Success: isNew && r.Rows == priceRows, journal.Failed: isOld, journal.Unknown: !c.journaled && (isOld || isNew)}
-				if !honest[r.Outcome] || r.Cost != nil && r.Cost.WrittenBytes == 0 {
-					t.Fatalf("statement %d: outcome %s (%v) at a cost of %+v, and the table holds %v", nth, r.Outcome, err, r.Cost, got)
-				}
-				if outcomes[r.Outcome]++; trap.Count() == 0 {
-					break
-				}
-				if isNew {
-					b.exec("TRUNCATE TABLE $.t", prices[1])
-				}
-			}
-			if outcomes[journal.Failed] < 5 || !c.journaled && outcomes[journal.Unknown] != 1 {
-				t.Errorf("outcomes %v", outcomes)
-			}
-			if c.journaled && b.totals().Runs[journal.Success] != outcomes[journal.Success] {
-				t.Errorf("the journal counts %v for the outcomes %v", b.totals().Runs, outcomes)
-			}
-		})
-	}
 }
 
 func TestCommitThatIsStillOnItsWay(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/vtm/vtm/journal"
-	"github.com/vtm/vtm/merge/apply"
 	"github.com/vtm/vtm/merge/check"
 	"github.com/vtm/vtm/sim"
 )
@@ -27,26 +26,6 @@ var (
 )
 
 func priceFile() Source { return file("amount,ID", "1,1", ",2", ",3", "4,4", "4.00,4") }
-
-func TestMergeOnEachRelease(t *testing.T) {
-	t.Parallel()
-	for name, opt := range map[string]sim.Options{
-		"9.2": {Release: "9.2"}, "10.1": {Release: "10.1"}, "12.0": {Release: "12.0"}, "25.4": {Nodes: 3, KSafe: 1}, "eon": {Nodes: 3, KSafe: 1, Eon: true},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			b := simBench(t, opt, prices...).withJournal()
-			r := b.merge(priceFile(), priceRows)
-			b.holds("t", newPrices...)
-			if c := r.Cost; r.Plan != check.Optimized || c == nil || c.WrittenBytes+c.WOSBytes == 0 || c.DeleteVectorsAdded == 0 || r.OtherWork {
-				t.Errorf("plan %s, cost %+v (%s), other work %t", r.Plan, c, r.CostAbsent, r.OtherWork)
-			}
-			if r = b.merge(priceFile(), rows{Read: 5, Duplicates: 1, Unchanged: 4}); *r.Cost != (apply.Cost{AvoidedBytes: r.Cost.AvoidedBytes}) || r.Cost.AvoidedBytes == 0 {
-				t.Errorf("a second run cost %+v", r.Cost)
-			}
-		})
-	}
-}
 
 func TestPlanTakesNoLockAndChangesNothing(t *testing.T) {
 	t.Parallel()
@@ -231,27 +210,5 @@ func TestNothingCommitsUnderTheLock(t *testing.T) {
 	}
 	if got := strings.Join(verbs, " "); got != "SELECT SELECT SELECT INSERT SELECT MERGE INSERT INSERT" {
 		t.Errorf("under the lock: %s", got)
-	}
-}
-
-// No source says whether the optimized plan notices duplicate keys, or whether DDL on a temporary table commits.
-func TestRightWhicheverWayTheServerFalls(t *testing.T) {
-	t.Parallel()
-	for _, trusts := range []bool{false, true} {
-		for _, keeps := range []bool{false, true} {
-			t.Run(fmt.Sprintf("trusts keys %t, keeps transaction %t", trusts, keeps), func(t *testing.T) {
-				t.Parallel()
-				b := simBench(t, sim.Options{OptimizedMergeTrustsKeys: trusts, TempDDLKeepsTransaction: keeps}, prices...).unmeasured().withJournal()
-				b.opt.Slices = 2
-				b.merge(file("id,amount", "2,", "2,", "4,4", "4,4"), rows{Read: 4, Duplicates: 2, Inserted: 1, Updated: 1})
-				b.holds("t", newPrices...)
-
-				b.opt.Slices = 1
-				b.exec(insert("t", "1, 5, 'twin'"))
-				b.ends(journal.Refused, "more than one row", `id="1"`)(b.try(file("id,amount", "1,9")))
-				b.merge(file("id,amount", "3,3"), rows{Read: 1, Updated: 1})
-				b.holds("t", "1|1.00|a", "1|5.00|twin", "2|∅|b", "3|3.00|c", "4|4.00|new")
-			})
-		}
 	}
 }

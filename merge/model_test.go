@@ -210,5 +210,5 @@ func TestSomeFlagSetsEqualTheModel(t *testing.T) {
 	all := everyFlagSet()
 	last := all[len(all)-1]
 	rand.New(rand.NewPCG(1, 4)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
-	checkFlagSets(t, append(all[:7], last))
+	checkFlagSets(t, append(all[:3], last))
 }

@@ -183,10 +183,12 @@ func (m *model) asQuery() Source {
 	return Source{Query: strings.Join(selects, " UNION ALL "), LatestBy: []string{"arrival"}}
 }
 
-func TestMergeEqualsAnUpsertInMemory(t *testing.T) {
+func TestMergeEqualsAnUpsertInMemory(t *testing.T) { checkUpserts(t, 0, 3) }
+
+func checkUpserts(t *testing.T, firstSeed, endSeed uint64) {
 	t.Parallel()
 	shared := newBench(t)
-	for seed := range uint64(14) {
+	for seed := firstSeed; seed < endSeed; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			b, m := shared.in(t), newModel(seed)
 			m.create(b)

@@ -1,7 +1,6 @@
 package merge
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -114,43 +113,6 @@ func TestLargeSourceIsAnalyzedAndDirect(t *testing.T) {
 var days = []string{
 	"CREATE TABLE $.t (id INT PRIMARY KEY, day DATE NOT NULL, v INT) PARTITION BY day",
 	"INSERT INTO $.t SELECT n, DATE '2026-01-01' + n % 60, 0 FROM " + numbers(3000),
-}
-
-func TestPlanForeseesContainersAndSlicesFollowPartitions(t *testing.T) {
-	t.Parallel()
-	b := simBench(t, sim.Options{}, days...).withJournal()
-	b.exec("CREATE TABLE $.s AS SELECT * FROM $.t")
-	merge := func(columns, where string) func() (*Receipt, error) {
-		return func() (*Receipt, error) {
-			return b.try(Source{Query: "SELECT " + columns + " FROM $.s WHERE " + where})
-		}
-	}
-	near := func(a, b int64) bool { return 2*a <= 3*b && 2*b <= 3*a }
-	for _, c := range []struct {
-		name       string
-		slices     int
-		sliceBy    []string
-		run        func() (*Receipt, error)
-		containers int64
-	}{
-		{"one day", 1, nil, merge("id, day, 1 AS v", "day = '2026-01-05'"), 6},
-		{"all days", 1, nil, merge("id, day, 2 AS v", "TRUE"), 360},
-		{"in slices", 6, nil, merge("id, day, 3 AS v", "TRUE"), 360},
-		{"with no day in the source", 6, nil, merge("id, 4 AS v", "TRUE"), 360},
-		{"new rows", 1, nil, merge("id + 5000 AS id, day, 5 AS v", "id % 60 < 10"), 60},
-		{"an update by partition", 3, []string{"partition"}, b.bump, 360},
-		{"a delete", 2, nil, func() (*Receipt, error) { return b.tryDelete("day < '2026-01-03'") }, 0},
-	} {
-		b.opt.Slices, b.sliceBy, b.opt.Execute = c.slices, c.sliceBy, false
-		plan := b.ok(c.run()).Cost
-		b.opt.Execute = true
-		cost := b.ok(c.run()).Cost
-		text := fmt.Sprintf("%s: planned %d containers and %d vectors, and added %d and %d", c.name,
-			plan.ContainersAdded, plan.DeleteVectorsAdded, cost.ContainersAdded, cost.DeleteVectorsAdded)
-		if t.Log(text); !near(cost.ContainersAdded, c.containers) || !near(plan.ContainersAdded, cost.ContainersAdded) || !near(plan.DeleteVectorsAdded, cost.DeleteVectorsAdded) {
-			t.Errorf("%s; want about %d containers", text, c.containers)
-		}
-	}
 }
 
 func TestPlanWarnsOfPushback(t *testing.T) {

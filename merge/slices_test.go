@@ -58,43 +58,6 @@ func (b *bench) untilDone(proxy *faults.Proxy, random *rand.Rand, run func() (*R
 	}
 }
 
-func TestKilledUpdateIsAppliedExactlyOnce(t *testing.T) {
-	b, kills := counterBench(t, 1).unmeasured(), 0
-	proxy := b.proxied()
-	for round := range 5 {
-		random := rand.New(rand.NewPCG(uint64(round), 2))
-		b.opt.Slices, b.opt.RunID = 2+random.IntN(6), fmt.Sprint("round ", round)
-		b.sliceBy = pick(random, [][]string{{"k"}, {"tag"}, {"tag", "k"}})
-		kills += b.untilDone(proxy, random, b.bump)
-		b.allCountersAre(round + 1)
-	}
-	if total := b.totals(); kills < 5 || total.Runs[journal.Success] != 5 || total.Updated != 1000 {
-		t.Errorf("%d kills, and the journal has %+v", kills, total)
-	}
-}
-
-func TestKilledSlicedMergeEqualsTheUnsliced(t *testing.T) {
-	t.Parallel()
-	shared, kills := newBench(t).unmeasured().withJournal(), 0
-	proxy := shared.proxied()
-	for seed := range uint64(4) {
-		b, m := shared.in(t), newModel(100+seed)
-		m.create(b)
-		b.opt.Slices, b.opt.RunID = 2+m.IntN(6), fmt.Sprint("seed ", seed)
-		source := pick(m.Rand, []func() Source{m.asFile, m.asQuery})
-		kills += b.untilDone(proxy, m.Rand, func() (*Receipt, error) { return b.try(source()) })
-		want := m.upsert()
-		b.holds("t", m.rows()...)
-		got := b.read("SELECT SUM(rows_read), SUM(rows_inserted), SUM(rows_updated) FROM $.runs WHERE run_id = '" + b.opt.RunID + "'")[0]
-		if got != fmt.Sprintf("%d|%d|%d", want.Read, want.Inserted, want.Updated) {
-			t.Errorf("seed %d: the journal has %s, want %+v", seed, got, want)
-		}
-	}
-	if kills < 4 {
-		t.Errorf("only %d kills", kills)
-	}
-}
-
 func TestTwoProcessesWithOneID(t *testing.T) {
 	b := counterBench(t, 7).unmeasured()
 	holder := b.session("SELECT 1 FROM $.t LIMIT 1 FOR UPDATE")

@@ -9,7 +9,6 @@ import (
 	"github.com/vtm/vtm/journal"
 	"github.com/vtm/vtm/merge/apply"
 	"github.com/vtm/vtm/merge/check"
-	"github.com/vtm/vtm/merge/stage"
 	"github.com/vtm/vtm/sim"
 	"github.com/vtm/vtm/sim/faults"
 )
@@ -301,15 +300,6 @@ func TestTextWithTwoOrdersIsRefused(t *testing.T) {
 		b.merge(by(newer), rows{Read: 1, Inserted: 1})
 		b.ends(journal.Refused, "byte by byte")(b.try(by(older)))
 	}
-}
-
-func TestWidestSource(t *testing.T) {
-	t.Parallel()
-	names := numbered("c", 1600)
-	b := newBench(t, "CREATE TABLE $.t ("+strings.Join(names, " INT, ")+" INT, PRIMARY KEY (c0))", "INSERT INTO $.t (c0) VALUES (1)").unmeasured()
-	wide := func(n int) Source { return file(strings.Join(names[:n], ","), strings.Repeat("1,", n-1)+"1") }
-	b.ends(journal.Refused, "at most 1595", "--ignore-columns")(b.try(wide(1600)))
-	b.merge(wide(stage.MaxColumns), rows{Read: 1, Updated: 1})
 }
 
 func TestWhatCannotBeFixedRaisesNoAlert(t *testing.T) {

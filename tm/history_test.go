@@ -22,8 +22,6 @@ func playLongHistories(t *testing.T, generation string) {
 	}
 }
 
-func TestLongHistories(t *testing.T) { playLongHistories(t, "25.4") }
-
 func healthyHistory(w *warehouse) {
 	w.finds("")
 	w.create("t", "PARTITION BY part")

@@ -1,3 +1,5 @@
+//go:build e2e
+
 package main
 
 import (
@@ -154,18 +156,8 @@ var victims = []victim{
 	},
 }
 
-// TestFaults injects each fault into one command, and into those that it matters most for. The build tag e2e adds
-// a test of each fault in each command.
+// TestFaults injects each fault into each command, at one point or more.
 func TestFaults(t *testing.T) {
-	tryFaults(t, func(f, v, p int) bool {
-		victim := victims[v]
-		return *everyPoint || v == f%len(victims) && p == f%len(victim.points) || slices.Contains(commandFaults[f].always, victim.name+"/"+victim.points[p].name)
-	})
-}
-
-// tryFaults runs the real program into the chosen faults, given by their indexes and those of a victim and its point.
-// The exit code must tell the truth about the table, and the same command must then finish the work.
-func tryFaults(t *testing.T, chosen func(f, v, p int) bool) {
 	// Many trials only wait for a timeout, so more run at once than t.Parallel would allow.
 	var trials errgroup.Group
 	trials.SetLimit(6)
@@ -173,7 +165,8 @@ func tryFaults(t *testing.T, chosen func(f, v, p int) bool) {
 		for v, victim := range victims {
 			for p, point := range victim.points {
 				name := victim.name + "/" + point.name
-				if slices.Contains(fault.never, name) || !chosen(f, v, p) {
+				chosen := *everyPoint || p == (f+v)%len(victim.points) || slices.Contains(fault.always, name)
+				if !chosen || slices.Contains(fault.never, name) {
 					continue
 				}
 				trials.Go(func() error {

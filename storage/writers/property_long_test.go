@@ -4,4 +4,4 @@ package writers_test
 
 import "testing"
 
-func TestNothingGoesToTheWrongWriterInLongHistories(t *testing.T) { playAll(t, 3, 80) }
+func TestNothingGoesToTheWrongWriterInLongHistories(t *testing.T) { playAll(t, 24, 80) }

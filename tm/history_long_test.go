@@ -2,8 +2,12 @@
 
 package tm
 
-import "testing"
+import (
+	"testing"
+)
 
 func TestLongHistoriesWithAWOS(t *testing.T) { playLongHistories(t, "9.2") }
 
 func TestLongHistoriesInEonMode(t *testing.T) { playLongHistories(t, "eon") }
+
+func TestLongHistories(t *testing.T) { playLongHistories(t, "25.4") }
