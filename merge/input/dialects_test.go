@@ -23,7 +23,7 @@ func TestNamedDialects(t *testing.T) {
 		{name: "mysql not enclosed", file: "1,\"a\"\n2,b\\,c\n", opt: headless("mysql"), want: `1|1|"a" / 2|2|b,c`},
 		{name: "mysql enclosed between tabs", file: "1\t\"a\"\n", opt: headless("mysql"), want: "!line 1 ... ENCLOSED BY"},
 		{name: "mysql enclosed between tabs, late", file: strings.Repeat("1\t\\N\n", 1001) + "2\t\"a\"\n", opt: headless("mysql"), want: "!line 1002 ... ENCLOSED BY"},
-		{name: "mysql enclosed between tabs, with lines like rows", file: "1\t\"a\n2\tb\n3\tc\"\n", opt: headless("mysql"), want: "!line 1 ... ENCLOSED BY"},
+		{name: "mysql with a quote that opens and one that closes", file: "1\t\"a\n2\tb\n3\tc\"\n", opt: headless("mysql"), want: `1|1|"a / 2|2|b / 3|3|c"`},
 		{name: "mysql not enclosed between tabs", file: "1\t\"a\"\n2\tb\n", opt: headless("mysql"), want: `1|1|"a" / 2|2|b`},
 		{name: "mysql not enclosed, late", file: strings.Repeat("1,\"a\"\n", 1001) + "2,b\n", opt: headless("mysql"), want: "!line 1002 ... ENCLOSED BY"},
 		{name: "mysql enclosed, with a number for text", file: "\"a\",1\n7,2\n", opt: Options{Dialect: "mysql", Columns: []string{"name", "id"}}, want: "1|a|1 / 2|7|2"},

@@ -9,10 +9,7 @@ import (
 
 // enclosure holds the first text with quotes and the first without, in a file from MySQL. MySQL encloses all text or
 // none, and the file does not say which.
-type enclosure struct {
-	quoted, bare *record.Error
-	inside       bool // a quote is open, so the next line could be more of an enclosed value
-}
+type enclosure struct{ quoted, bare *record.Error }
 
 // isBareText reports whether a field shows that text is not enclosed. A number does not: OPTIONALLY ENCLOSED BY leaves
 // it bare, and the table may keep it as text.
@@ -49,12 +46,9 @@ func (r *Reader) watchEnclosure() {
 			e.quoted = example()
 		}
 		// Among enclosed text, a bare NULL is from ESCAPED BY '', whose backslashes are no escapes.
-		if e.bare == nil && !e.inside && (isBareText(v, kind) || s.opens['"'] && kind == record.String && string(v) == "NULL" && len(r.opt.Null) == 0) {
+		if e.bare == nil && (isBareText(v, kind) || s.opens['"'] && kind == record.String && string(v) == "NULL" && len(r.opt.Null) == 0) {
 			e.bare = example()
 		}
-	}
-	if e.quoted != nil && e.bare == nil && !s.opens['"'] {
-		e.inside = e.inside != ((bytes.Count(s.text, []byte(`"`))-bytes.Count(s.text, []byte(`\"`)))%2 == 1)
 	}
 }
 
