@@ -171,6 +171,7 @@ func TestDamageIsNoBadRow(t *testing.T) {
 		{name: "open quote", file: "id,name\n1,\"a\n2,b\n", opt: opt, want: "!never closed"},
 		{name: "quotes that swallow a row", file: "id,name\n1,\"a\n2,b\",c\n", opt: opt, want: "!several lines"},
 		{name: "a line end with no quotes", file: "id,name\n1,first\nsecond\n", opt: opt, want: "!row above or below"},
+		{name: "a line end and a comma with no quotes", file: "id,day,name\n1,,first\nsecond, third\n", opt: opt, want: "!row above or below"},
 		{name: "cut off", file: "id,day,name\n1,,a\n2,2024", opt: opt, want: "!cut off"},
 		{name: "cut off gzip", file: gzipped(t, "id\n1\n")[:25], opt: opt, want: "!cut off"},
 		{name: "date order", file: "id,day\n1,13/02/2024\n2,02/13/2024\n", opt: opt, want: "!was read as day first"},

@@ -169,8 +169,21 @@ func (r *Reader) wrongWidth() *record.Error {
 		return err.Advise("the row runs over several lines, so look for a stray quote or backslash").OfFile()
 	case n < r.width && s.ending == 0:
 		return err.Advise("the file ends here, so it may have been cut off").OfFile()
-	case n == 1 && (isText(r.columns[0]) || isText(r.columns[r.width-1])):
+	case n == 1 && isText(r.columns[0]), n < r.width && isText(r.columns[r.width-1]) && (n == 1 || !r.startsLikeARow()):
 		return err.Advise("this may be part of a value in the row above or below, whose line end is not quoted").OfFile()
 	}
 	return err
+}
+
+// startsLikeARow reports whether the fields of a short row have the types of the first columns.
+func (r *Reader) startsLikeARow() bool {
+	for i, c := range r.columns[:len(r.scan.fields)] {
+		if c == nil {
+			continue
+		}
+		if v, null := c.Value(r.scan.field(i)); !null && !c.HasShape(v) {
+			return false
+		}
+	}
+	return true
 }
