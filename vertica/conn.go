@@ -181,10 +181,9 @@ func (c *Conn) run(ctx context.Context, sql string, data *copyData) (driver.Rows
 	driverCtx := context.Background()
 	if data != nil {
 		copyCtx := vertigo.NewVerticaContext(driverCtx)
-		_ = copyCtx.SetCopyInputStream(data)             // fails only for nil
-		_ = copyCtx.SetCopyBlockSizeBytes(copyBlockSize) // or for a tiny size
+		_ = copyCtx.SetCopyInputStream(data) // fails only for nil
 		driverCtx = copyCtx
-		ctx = data.begin(ctx, c.relay.life, ex.done)
+		ctx = data.begin(ctx, c.relay, ex.done)
 	}
 
 	returned, interrupted := make(chan struct{}), make(chan struct{})

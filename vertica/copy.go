@@ -1,6 +1,7 @@
 package vertica
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -19,90 +20,88 @@ func (c *Conn) Copy(ctx context.Context, sql string, data io.Reader) error {
 	return c.query(ctx, sql, &copyData{source: data}, nil)
 }
 
-// copyData is the reader that the driver gets. The driver drops bytes that come
-// together with io.EOF, and reads on whatever happens to the statement.
+// copyData is the reader that the driver gets. It gives the driver no bytes, and sends them to the server itself: the
+// driver would copy them twice and write 8 KiB at a time, and it reads on whatever happens to the statement.
 type copyData struct {
 	source io.Reader
 
 	ctx      context.Context
 	fail     context.CancelCauseFunc
-	session  context.Context
+	relay    *relay
 	answered <-chan struct{}
 
 	next     *copyBlock // the latest read of source
-	drained  bool       // source has returned io.EOF
-	complete bool       // and the driver has been told
+	complete bool       // all of source was sent
 	err      error      // the source's own
 }
 
 // copyBlock is one read of the source. Look at it once done is closed.
 type copyBlock struct {
-	data []byte
-	err  error
-	done chan struct{}
+	message []byte // of the kind CopyData
+	err     error
+	done    chan struct{}
 }
 
-// readAhead starts to fill buf, so that the source works while the driver sends.
+// readAhead starts to fill buf, so that the source works while the block before is sent.
 func (d *copyData) readAhead(buf []byte) {
 	b := &copyBlock{done: make(chan struct{})}
 	d.next = b
 	go func() {
 		defer close(b.done)
-		n := 0
+		n := headerSize
 		for n < len(buf) && b.err == nil && d.ctx.Err() == nil {
 			var more int
 			more, b.err = d.source.Read(buf[n:])
 			n += more
 		}
-		b.data = buf[:n]
+		b.message, buf[0] = buf[:n], 'd'
+		bigEndian.PutUint32(buf[1:], uint32(n-1))
 	}()
 }
 
 // begin returns a context that also ends when the source fails.
-func (d *copyData) begin(ctx, session context.Context, answered <-chan struct{}) context.Context {
+func (d *copyData) begin(ctx context.Context, r *relay, answered <-chan struct{}) context.Context {
 	d.ctx, d.fail = context.WithCancelCause(ctx)
-	d.session, d.answered = session, answered
+	d.relay, d.answered = r, answered
 	return d.ctx
 }
 
-// Read fills a whole block, as each call becomes one message. The driver's blocks
-// are all of one size. On io.EOF it tells the server that the data is complete,
-// and on other errors that it failed.
-func (d *copyData) Read(block []byte) (int, error) {
-	if d.ctx.Err() != nil {
-		return 0, d.ctx.Err()
+// Read sends all the data while the driver waits, and so has the socket to itself. On io.EOF the driver tells the
+// server that the data is complete, and on other errors that it failed.
+func (d *copyData) Read([]byte) (int, error) {
+	buf, spare := make([]byte, copyBlockSize), make([]byte, copyBlockSize)
+	for d.readAhead(buf); ; buf, spare = spare, buf {
+		select {
+		case <-d.ctx.Done():
+		case <-d.relay.life.Done():
+			return 0, errClosed
+		case <-d.answered:
+			return 0, io.EOF // The server has given up, and drops whatever follows.
+		case <-d.next.done:
+		}
+		if d.ctx.Err() != nil {
+			return 0, d.ctx.Err()
+		}
+		block := d.next
+		// A wrapped io.EOF is a failure, not the end of the data.
+		drained := block.err == io.EOF //nolint:errorlint // see above
+		if block.err == nil {
+			d.readAhead(spare)
+		} else if !drained {
+			d.err = block.err
+			d.fail(d.err)
+			return 0, d.err
+		}
+		if len(block.message) > headerSize {
+			if _, err := d.relay.server.Write(block.message); err != nil {
+				return 0, err
+			}
+		}
+		if drained {
+			d.complete = d.ctx.Err() == nil
+			return 0, cmp.Or(d.ctx.Err(), io.EOF)
+		}
 	}
-	if d.drained {
-		d.complete = true
-		return 0, io.EOF
-	}
-	if d.next == nil {
-		d.readAhead(make([]byte, len(block)))
-	}
-	select {
-	case <-d.ctx.Done():
-		return 0, d.ctx.Err()
-	case <-d.session.Done():
-		return 0, errClosed
-	case <-d.answered:
-		return 0, io.EOF // The server has given up, and drops whatever follows.
-	case <-d.next.done:
-	}
-	n, err := copy(block, d.next.data), d.next.err
-	// A wrapped io.EOF is a failure, not the end of the data.
-	d.drained = err == io.EOF //nolint:errorlint // see above
-	if err != nil && !d.drained {
-		d.err = err
-		d.fail(err)
-		return 0, err
-	}
-	if n == 0 {
-		return d.Read(block)
-	}
-	if !d.drained {
-		d.readAhead(d.next.data)
-	}
-	return n, nil
 }
 
 // outcome turns the statement's error into Copy's.

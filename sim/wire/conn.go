@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"strconv"
 
 	"github.com/vtm/vtm/sim/sqlerr"
@@ -78,7 +79,7 @@ func (f *fields) str() string {
 	return string(s)
 }
 
-func (c *Conn) readPacket(limit int) (*fields, error) {
+func (c *Conn) readPacket(limit int, buf []byte) (*fields, error) {
 	var head [4]byte
 	if _, err := io.ReadFull(c.in, head[:]); err != nil {
 		return nil, err
@@ -87,17 +88,18 @@ func (c *Conn) readPacket(limit int) (*fields, error) {
 	if n < 0 || n > limit {
 		return nil, c.violation("Invalid message length")
 	}
-	body := make([]byte, n)
+	body := slices.Grow(buf[:0], n)[:n]
 	_, err := io.ReadFull(c.in, body)
 	return &fields{rest: body}, err
 }
 
-func (c *Conn) read() (byte, *fields, error) {
+// read returns the next message, in buf if it fits.
+func (c *Conn) read(buf []byte) (byte, *fields, error) {
 	kind, err := c.in.ReadByte()
 	if err != nil {
 		return 0, nil, err
 	}
-	body, err := c.readPacket(maxMessage)
+	body, err := c.readPacket(maxMessage, buf)
 	return kind, body, err
 }
 

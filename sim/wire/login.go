@@ -42,7 +42,7 @@ type Hello struct {
 func (c *Conn) ReadHello(config *tls.Config) (Hello, error) {
 	var hello Hello
 	for {
-		body, err := c.readPacket(1 << 16)
+		body, err := c.readPacket(1<<16, nil)
 		if err != nil {
 			return hello, err
 		}
@@ -93,7 +93,7 @@ func (c *Conn) Challenge(auth Auth, user, password string) bool {
 	if c.out.Flush() != nil {
 		return false
 	}
-	kind, body, err := c.read()
+	kind, body, err := c.read(nil)
 	return err == nil && kind == 'p' && body.str() == want
 }
 

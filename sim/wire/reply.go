@@ -95,9 +95,9 @@ func (r *Reply) CopyIn(local bool) io.Reader {
 func (c *Conn) sendCopyIn() { c.send('G', message{0}.i16(0)) }
 
 type copyReader struct {
-	conn *Conn
-	data []byte
-	err  error
+	conn        *Conn
+	block, data []byte // the latest message, and what is left of it
+	err         error
 }
 
 func (r *copyReader) Read(p []byte) (int, error) {
@@ -114,12 +114,12 @@ func (r *copyReader) Read(p []byte) (int, error) {
 
 func (r *copyReader) next() error {
 	_ = r.conn.out.Flush()
-	kind, body, err := r.conn.read()
+	kind, body, err := r.conn.read(r.block)
 	switch {
 	case err != nil:
 		return fatal("Unexpected EOF on client connection")
 	case kind == 'd':
-		r.data = body.rest
+		r.block, r.data = body.rest, body.rest
 	case kind == 'c':
 		return io.EOF
 	case kind == 'f' || kind == 'e':

@@ -45,7 +45,7 @@ func (c *Conn) Serve(session Session) {
 		if c.in.Buffered() == 0 && c.out.Flush() != nil {
 			return
 		}
-		kind, body, err := c.read()
+		kind, body, err := c.read(nil)
 		switch {
 		case err != nil || kind == 'X':
 			return
