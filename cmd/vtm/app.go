@@ -159,3 +159,12 @@ func (a *app) targetOf(cfg *config.Config, err error) (*config.Config, vertica.C
 	connection, err := cfg.Target(a.targetName)
 	return cfg, connection, withCode(exitRefused, err)
 }
+
+// connect opens a session on the cluster that the command is for.
+func (a *app) connect(ctx context.Context, opt vertica.Options) (*vertica.Conn, error) {
+	_, connection, err := a.target()
+	if err != nil {
+		return nil, err
+	}
+	return vertica.Connect(ctx, connection, opt)
+}

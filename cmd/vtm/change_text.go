@@ -30,7 +30,7 @@ const (
 )
 
 func (r changeResult) writeChange(w io.Writer) {
-	line := func(format string, args ...any) { fmt.Fprintln(w, term.Safe(fmt.Sprintf(format, args...))) }
+	line := lineWriter(w)
 	if r.Repeated() {
 		line("Run %s has already been applied to %s. Nothing was changed.", r.RunID, r.Table)
 		return

@@ -48,12 +48,8 @@ func checkWriter(ctx context.Context, a *app, written string) error {
 	if _, err := vertica.ParseName(written); err != nil {
 		return refusef("--writer: %w", err)
 	}
-	_, connection, err := a.target()
-	if err != nil {
-		return err
-	}
 	// The session enables the roles that a merge's would. All that it creates is an empty local temporary table.
-	conn, err := vertica.Connect(ctx, connection, vertica.Options{Label: "vtm check", Write: true})
+	conn, err := a.connect(ctx, vertica.Options{Label: "vtm check", Write: true})
 	if err != nil {
 		return err
 	}

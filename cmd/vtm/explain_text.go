@@ -18,7 +18,7 @@ func (e explanation) count(plan check.Plan) (n int) {
 }
 
 func (e explanation) write(w io.Writer) {
-	line := func(format string, args ...any) { fmt.Fprintln(w, term.Safe(fmt.Sprintf(format, args...))) }
+	line := lineWriter(w)
 	if len(e.Merges) == 0 {
 		line("No MERGE statement was found. For dbt, look in target/run: target/compiled has only each model's SELECT.")
 		return

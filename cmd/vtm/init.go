@@ -35,11 +35,7 @@ func addInit(a *app) {
 }
 
 func initJournal(ctx context.Context, a *app, execute bool, writer, exporter string) error {
-	_, connection, err := a.target()
-	if err != nil {
-		return err
-	}
-	conn, err := vertica.Connect(ctx, connection, vertica.Options{Label: "vtm init", Write: execute})
+	conn, err := a.connect(ctx, vertica.Options{Label: "vtm init", Write: execute})
 	if err != nil {
 		return err
 	}

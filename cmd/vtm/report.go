@@ -45,11 +45,7 @@ func report(ctx context.Context, a *app, flags reportFlags) error {
 	if flags.top < 0 {
 		return refusef("--top must be 0 or more")
 	}
-	_, connection, err := a.target()
-	if err != nil {
-		return err
-	}
-	conn, err := vertica.Connect(ctx, connection, vertica.Options{Label: "vtm report"})
+	conn, err := a.connect(ctx, vertica.Options{Label: "vtm report"})
 	if err != nil {
 		return err
 	}

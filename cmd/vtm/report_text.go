@@ -13,7 +13,7 @@ import (
 const minuteLayout = "2006-01-02 15:04 MST"
 
 func (r periodReport) write(w io.Writer) {
-	line := func(format string, args ...any) { fmt.Fprintln(w, term.Safe(fmt.Sprintf(format, args...))) }
+	line := lineWriter(w)
 	line("vtm on %s, from %s to %s", r.Database, r.From.Format(minuteLayout), r.Until.Format(minuteLayout))
 	if r.JournalFrom.After(r.From) {
 		line("The journal starts only at %s.", r.JournalFrom.Local().Format(minuteLayout))

@@ -68,11 +68,7 @@ func (n *night) run(ctx context.Context, a *app) (err error) {
 
 // prepare finds each job's tables and its place in the journal. A table that is missing fails only its own job, later.
 func (n *night) prepare(ctx context.Context, a *app) error {
-	_, connection, err := a.target()
-	if err != nil {
-		return err
-	}
-	conn, err := vertica.Connect(ctx, connection, vertica.Options{Label: "vtm run"})
+	conn, err := a.connect(ctx, vertica.Options{Label: "vtm run"})
 	if err != nil {
 		return err
 	}

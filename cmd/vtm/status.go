@@ -11,13 +11,9 @@ import (
 	"github.com/vtm/vtm/vertica"
 )
 
-// topOfText is as much as a person reads. JSON is whole unless --top says otherwise.
-const topOfText = 20
-
 type statusFlags struct {
 	tables []string
-	top    int
-	topSet bool
+	top    topFlag
 	failOn string
 }
 
@@ -30,18 +26,15 @@ func addStatus(a *app) {
 		"vtm status --fail-on critical  # from a scheduler",
 		"vtm status --output json | jq '.findings[] | select(.severity == \"critical\")'")
 	cmd.Arg("table", "Tables to look at, written as in SQL. Without any, all.").StringsVar(&flags.tables)
-	cmd.Flag("top", "Show only the N worst tables, findings and partitions; 0 shows all. The default is 20 for text, and all for JSON.").
-		PlaceHolder("N").IsSetByUser(&flags.topSet).IntVar(&flags.top)
+	flags.top.add(cmd, "the N worst tables, findings and partitions")
 	cmd.Flag("fail-on", "Exit with 1 if a finding is at least this severe: warning or critical.").
 		PlaceHolder("SEVERITY").EnumVar(&flags.failOn, diagnose.Warning, diagnose.Critical)
 }
 
 func status(ctx context.Context, a *app, flags statusFlags) error {
-	if flags.top < 0 {
-		return refusef("--top must be 0 or more")
-	}
-	if !flags.topSet && a.output == "text" {
-		flags.top = topOfText
+	top, err := flags.top.limit(a.output)
+	if err != nil {
+		return err
 	}
 	cfg, connection, err := a.target()
 	if err != nil {
@@ -52,7 +45,7 @@ func status(ctx context.Context, a *app, flags statusFlags) error {
 		return err
 	}
 	defer conn.Close()
-	s, err := tm.ReadStatus(ctx, conn, flags.tables, cfg.Thresholds, flags.top)
+	s, err := tm.ReadStatus(ctx, conn, flags.tables, cfg.Thresholds, top)
 	if err != nil {
 		return refusedTable(err)
 	}

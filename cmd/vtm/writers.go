@@ -19,8 +19,7 @@ type writersFlags struct {
 	tables                        []string
 	since                         moment
 	sort                          string
-	top                           int
-	topSet                        bool
+	top                           topFlag
 	unoptimized, explain, showSQL bool
 }
 
@@ -90,8 +89,7 @@ func addWriters(a *app) {
 		Default("1h").SetValue(&flags.since)
 	cmd.Flag("sort", "Rank by commits, containers, bytes or deleted-rows. The default is commits, and bytes with --unoptimized.").
 		PlaceHolder("FIGURE").EnumVar(&flags.sort, "commits", "containers", "bytes", "deleted-rows")
-	cmd.Flag("top", "Show only the first N writers; 0 shows all. The default is 20 for text, and all for JSON.").
-		PlaceHolder("N").IsSetByUser(&flags.topSet).IntVar(&flags.top)
+	flags.top.add(cmd, "the first N writers")
 	cmd.Flag("unoptimized", "Show only the writers whose MERGE is not known to get the optimized plan.").BoolVar(&flags.unoptimized)
 	cmd.Flag("explain", "Ask the server for each MERGE's plan with EXPLAIN, which needs the privileges to run it. By default its text is judged.").
 		BoolVar(&flags.explain)
@@ -101,23 +99,18 @@ func addWriters(a *app) {
 func showWriters(ctx context.Context, a *app, flags writersFlags) error {
 	now := time.Now()
 	period := now.Sub(flags.since.at(now))
-	switch {
-	case flags.top < 0:
-		return refusef("--top must be 0 or more")
-	case period <= 0:
+	top, err := flags.top.limit(a.output)
+	if err != nil {
+		return err
+	}
+	if period <= 0 {
 		return refusef("--since must be in the past")
-	case !flags.topSet && a.output == "text":
-		flags.top = topOfText
 	}
 	if flags.unoptimized {
 		flags.sort = cmp.Or(flags.sort, "bytes")
 	}
-	_, connection, err := a.target()
-	if err != nil {
-		return err
-	}
 	// A read-only transaction may be refused the EXPLAIN of a MERGE. This session never commits.
-	conn, err := vertica.Connect(ctx, connection, vertica.Options{Label: "vtm writers", Write: flags.explain})
+	conn, err := a.connect(ctx, vertica.Options{Label: "vtm writers", Write: flags.explain})
 	if err != nil {
 		return err
 	}
@@ -133,14 +126,14 @@ func showWriters(ctx context.Context, a *app, flags writersFlags) error {
 	r := newWritersReport(read, flags)
 	// Only the lines that are shown need their statements, unless the plan decides which those are.
 	if !flags.unoptimized {
-		r.keepTop()
+		r.keepTop(top)
 	}
 	if err := r.readStatements(ctx, conn); err != nil {
 		return err
 	}
 	if flags.unoptimized {
 		r.Writers = slices.DeleteFunc(r.Writers, func(w writerLine) bool { return w.Plan == check.Optimized })
-		r.keepTop()
+		r.keepTop(top)
 	}
 	return a.print(r, r.write)
 }
@@ -219,8 +212,8 @@ func (w writerLine) figure(name string) int64 {
 	return w.Commits
 }
 
-func (r *writersReport) keepTop() {
-	if top := r.flags.top; top > 0 && len(r.Writers) > top {
+func (r *writersReport) keepTop(top int) {
+	if top > 0 && len(r.Writers) > top {
 		r.Writers, r.Omitted = r.Writers[:top], len(r.Writers)-top
 	}
 }

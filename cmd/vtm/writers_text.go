@@ -14,7 +14,7 @@ import (
 )
 
 func (r *writersReport) write(w io.Writer) {
-	line := func(format string, args ...any) { fmt.Fprintln(w, term.Safe(fmt.Sprintf(format, args...))) }
+	line := lineWriter(w)
 	line("Writers in database %s, from %s to %s.", r.Database, r.From.Local().Format(time.DateTime), r.clock(r.Until)+r.Until.Local().Format(" MST"))
 	if r.HistoryFrom == nil {
 		line("The request history is empty. Is the Data Collector on?")

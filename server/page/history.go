@@ -62,6 +62,8 @@ type point struct {
 	partial bool
 	// lowerBound says that the Tuple Mover's history did not account for all the bytes.
 	lowerBound bool
+	// estimated says that the split between loaded and rewritten is an estimate.
+	estimated bool
 }
 
 // Record adds a poll.
@@ -85,7 +87,7 @@ func (h *History) Record(r *collector.Result) {
 			t := &s.Tables[i]
 			if flow, ok := r.Flows[t.ID]; ok && r.Includes(t.Schema, t.Name) {
 				poll.loaded, poll.rewritten = poll.loaded+flow.Loaded, poll.rewritten+flow.Rewritten
-				poll.lowerBound = poll.lowerBound || flow.Gaps > 0
+				poll.lowerBound, poll.estimated = poll.lowerBound || flow.Gaps > 0, poll.estimated || flow.Estimated > 0
 			}
 		}
 		h.read = r.StorageTime
@@ -109,7 +111,7 @@ func (h *History) recordTables(r *collector.Result, at time.Duration) {
 		if points == nil {
 			points = h.tables[name]
 		}
-		p := point{at: at, loaded: flow.Loaded, rewritten: flow.Rewritten, lowerBound: flow.Gaps > 0,
+		p := point{at: at, loaded: flow.Loaded, rewritten: flow.Rewritten, lowerBound: flow.Gaps > 0, estimated: flow.Estimated > 0,
 			containers: int32(t.Containers), peak: int32(t.Containers), vectors: int32(t.Vectors)}
 		if n := len(points); n == 0 || p.loaded+p.rewritten > 0 || p.lowerBound || p.containers != points[n-1].containers || p.vectors != points[n-1].vectors {
 			points = h.add(points, p)
@@ -132,7 +134,7 @@ func (h *History) add(points []point, p point) []point {
 			last := joined[n-1]
 			next.loaded, next.rewritten = next.loaded+last.loaded, next.rewritten+last.rewritten
 			next.peak, next.partial = max(next.peak, last.peak), next.partial || last.partial
-			next.lowerBound = next.lowerBound || last.lowerBound
+			next.lowerBound, next.estimated = next.lowerBound || last.lowerBound, next.estimated || last.estimated
 			joined = joined[:n-1]
 		}
 		joined = append(joined, next)
@@ -165,6 +167,9 @@ func (w window) written(points []point) storage.Flow {
 			sum.Add(storage.Flow{Loaded: p.loaded, Rewritten: p.rewritten})
 			if p.lowerBound {
 				sum.Gaps++
+			}
+			if p.estimated {
+				sum.Estimated += p.rewritten
 			}
 		}
 	}

@@ -140,7 +140,7 @@ func TestHistoryKeepsNoResultAlive(t *testing.T) {
 	runtime.KeepAlive(&h)
 }
 
-func TestLowerBoundIsSaidOnlyWhileItHolds(t *testing.T) {
+func TestLowerBoundAndEstimateAreMarkedOnlyWhileTheyHold(t *testing.T) {
 	target := Target{History: new(History)}
 	record := func(at time.Duration, flow storage.Flow) string {
 		target.Result = resultOf(noon.Add(at), []storage.Table{tableWith(1, 1)}, map[int64]storage.Flow{1: flow})
@@ -153,8 +153,11 @@ func TestLowerBoundIsSaidOnlyWhileItHolds(t *testing.T) {
 		gaps int64
 		want bool
 	}{{time.Minute, 0, false}, {2 * time.Minute, 1, true}, {3 * time.Minute, 0, true}, {kept + 10*time.Minute, 0, false}} {
-		if body := record(c.at, storage.Flow{Loaded: 100, Gaps: c.gaps}); strings.Contains(body, "lower bound") != c.want || strings.Contains(body, "≥") != c.want {
-			t.Errorf("after %v: a lower bound should be %v", c.at, c.want)
+		body := record(c.at, storage.Flow{Loaded: 100, Rewritten: 100, Gaps: c.gaps, Estimated: 50 * c.gaps})
+		for _, mark := range []string{"lower bound", "≥", "~2.0×"} {
+			if strings.Contains(body, mark) != c.want {
+				t.Errorf("after %v: the mark %q should be %v", c.at, mark, c.want)
+			}
 		}
 	}
 }

@@ -35,7 +35,11 @@ func amplification(f storage.Flow) string {
 	if f.Loaded == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%.1f×", float64(f.Loaded+f.Rewritten)/float64(f.Loaded))
+	text := fmt.Sprintf("%.1f×", float64(f.Loaded+f.Rewritten)/float64(f.Loaded))
+	if f.Estimated > 0 {
+		return "~" + text
+	}
+	return text
 }
 
 // tableText writes a table's name as the commands take it.
