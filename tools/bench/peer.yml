@@ -1,6 +1,6 @@
 # The peer's configuration: vtm's series for each table and projection, from
 # plain SQL. It holds for the generated fleet, where all projections are
-# segmented and all nodes up. SQL cannot give the three counters, so they are 0.
+# segmented and all nodes up. SQL cannot give the five counters, so they are 0.
 global:
   min_interval: $CACHE
   scrape_timeout: 10m
@@ -17,9 +17,14 @@ collectors:
       - {metric_name: vtm_table_ros_containers, values: [containers], type: gauge, help: Containers., query_ref: tables, key_labels: *table}
       - {metric_name: vtm_table_delete_vectors, values: [vectors], type: gauge, help: Vectors., query_ref: tables, key_labels: *table}
       - {metric_name: vtm_table_reclaimable_bytes, values: [reclaimable], type: gauge, help: Reclaimable bytes., query_ref: tables, key_labels: *table}
+      - {metric_name: vtm_table_dead_bytes, values: [dead], type: gauge, help: Dead bytes., query_ref: tables, key_labels: *table}
+      - {metric_name: vtm_table_held_bytes, values: [held], type: gauge, help: Held bytes., query_ref: tables, key_labels: *table}
+      - {metric_name: vtm_table_purge_rewrite_bytes, values: [purge_rewrite], type: gauge, help: Purge rewrite., query_ref: tables, key_labels: *table}
       - {metric_name: vtm_table_rewrite_debt_bytes, values: [debt], type: gauge, help: Rewrite debt., query_ref: tables, key_labels: *table}
       - {metric_name: vtm_table_loaded_bytes_total, values: [nothing], type: counter, help: Always 0., query_ref: tables, key_labels: *table}
       - {metric_name: vtm_table_rewritten_bytes_total, values: [nothing], type: counter, help: Always 0., query_ref: tables, key_labels: *table}
+      - {metric_name: vtm_table_estimated_bytes_total, values: [nothing], type: counter, help: Always 0., query_ref: tables, key_labels: *table}
+      - {metric_name: vtm_table_cost_gaps_total, values: [nothing], type: counter, help: Always 0., query_ref: tables, key_labels: *table}
       - {metric_name: vtm_table_purged_rows_total, values: [nothing], type: counter, help: Always 0., query_ref: tables, key_labels: *table}
       - {metric_name: vtm_projection_ros_containers, values: [containers], type: gauge, help: Containers., query_ref: projections, key_labels: &projection [schema, table, projection]}
       - {metric_name: vtm_projection_delete_vectors, values: [vectors], type: gauge, help: Vectors., query_ref: projections, key_labels: *projection}
@@ -31,12 +36,16 @@ collectors:
           SELECT p.projection_schema AS "schema", p.anchor_table_name AS "table",
             MAX(s.live_rows) AS live_rows, MAX(s.deleted_rows) AS deleted_rows, MAX(s.purgeable_rows) AS purgeable_rows,
             SUM(s.used_bytes) AS used_bytes, SUM(s.containers) AS containers, SUM(s.vectors) AS vectors,
-            SUM(s.reclaimable) AS reclaimable, SUM(s.debt) AS debt, 0 AS nothing
+            SUM(s.reclaimable) AS reclaimable, SUM(s.debt) AS debt, SUM(s.dead) AS dead, SUM(s.dead - s.reclaimable) AS held,
+            SUM(s.purge_rewrite) AS purge_rewrite, 0 AS nothing
           FROM (
             SELECT c.projection_id, SUM(c.total_row_count - c.deleted_row_count) AS live_rows, SUM(c.deleted_row_count) AS deleted_rows,
               SUM(COALESCE(v.purgeable_rows, 0)) AS purgeable_rows, SUM(c.used_bytes) AS used_bytes,
               COUNT(*) AS containers, SUM(c.delete_vector_count) AS vectors,
               SUM(c.used_bytes::FLOAT / c.total_row_count * COALESCE(v.purgeable_rows, 0))::INT AS reclaimable,
+              SUM(c.used_bytes::FLOAT / c.total_row_count * c.deleted_row_count)::INT AS dead,
+              SUM(CASE WHEN v.purgeable_rows > 0
+                THEN c.used_bytes::FLOAT / c.total_row_count * (c.total_row_count - v.purgeable_rows) ELSE 0 END)::INT AS purge_rewrite,
               SUM(CASE WHEN c.deleted_row_count > 0
                 THEN c.used_bytes::FLOAT / c.total_row_count * (c.total_row_count - c.deleted_row_count) ELSE 0 END)::INT AS debt
             FROM v_monitor.storage_containers c
