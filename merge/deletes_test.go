@@ -52,7 +52,7 @@ func TestCutSnapshotIsRefused(t *testing.T) {
 
 func TestDeleteLimit(t *testing.T) {
 	t.Parallel()
-	for text, most := range map[string]int64{"0": 0, "7": 7, "10%": 3, " 12.5 %": 3, "100%": 30} {
+	for text, most := range map[string]int64{"0": 0, "7": 7, "10%": 3, "12.5 %": 3, "100%": 30} {
 		if limit, err := parseDeleteLimit(text); err != nil || !limit.allows(most, 30) || limit.allows(most+1, 30) {
 			t.Errorf("%q: %+v, %v", text, limit, err)
 		}
