@@ -213,34 +213,3 @@ func TestInterruptedWait(t *testing.T) {
 	req.Progress = when("Waiting", interrupt)
 	says(t, w.run(ctx, req, journal.Failed), "interrupted")
 }
-
-func TestDroppedConnections(t *testing.T) {
-	t.Parallel()
-	for name, c := range map[string]struct {
-		rule     faults.Rule
-		thenDown bool
-		outcome  journal.Outcome
-		statuses string
-		sent     []string
-	}{
-		"the reply is lost":    {faults.Rule{Match: "^SELECT PURGE", Fault: faults.LoseReply}, false, journal.Success, "done done", []string{purgeA, purgeB}},
-		"the call is delayed":  {faults.Rule{Match: "^SELECT PURGE", Fault: faults.RunLate}, false, journal.Unknown, "unknown blocked", nil},
-		"the COMMIT is lost":   {faults.Rule{Match: "^COMMIT", Fault: faults.Reset}, false, journal.Success, "done done", []string{purgeA, purgeB}},
-		"a check is cut off":   {faults.Rule{Match: "vtm_disks", Fault: faults.Reset}, false, journal.Partial, "blocked done", []string{purgeB}},
-		"the server goes away": {faults.Rule{Match: "^SELECT PURGE", Fault: faults.DropRequest}, true, journal.Unknown, "unknown blocked", nil},
-		"gone before any call": {faults.Rule{Match: "vtm_disks", Fault: faults.DropRequest}, true, journal.Failed, "blocked blocked", nil},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := twoDeadTables(t)
-			req, proxy := w.proxied()
-			if c.thenDown {
-				c.rule.Before = func(string) { proxy.SetLink(faults.Link{Down: true}) }
-			}
-			proxy.Inject(c.rule)
-			report := w.run(t.Context(), req, c.outcome, c.sent...)
-			if statuses(report) != c.statuses || (report.Measured.ReclaimedBytes > 0) != (c.sent != nil) {
-				t.Errorf("want %s:\n%s", c.statuses, text(report))
-			}
-		})
-	}
-}

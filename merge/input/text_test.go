@@ -154,9 +154,10 @@ func allocated(t *testing.T, target []Column, header, row string, rows int) (byt
 func TestRowsAllocateNothing(t *testing.T) {
 	target := table("a int", "b numeric(9,2)", "c float", "d date", "e timestamptz", "f varchar(20)", "g boolean", "h interval", "i uuid", "j time", "k varbinary(4)")
 	const row = `1 000;1.234,5;0,30000000000000004;13/1/2024;Mar 5 2024 1:00 PM +01;"é ""|""";Yes;1 day 2:00;6bbf074474b446b9bb0553905d4538e7;9:05;0xff` + "\n"
-	const rows = 5 * sampleRows
-	if _, objects := allocated(t, target, "a;b;c;d;e;f;g;h;i;j;k\n", row, rows); objects > rows/50 {
-		t.Errorf("%d allocations for %d rows", objects, rows)
+	const header, more = "a;b;c;d;e;f;g;h;i;j;k\n", 4 * sampleRows
+	_, toStart := allocated(t, target, header, row, 2*sampleRows)
+	if _, objects := allocated(t, target, header, row, 2*sampleRows+more); objects > toStart+more/100 {
+		t.Errorf("%d more rows raised the allocations from %d to %d", more, toStart, objects)
 	}
 }
 
