@@ -91,12 +91,15 @@ func TestExternalTableAsSource(t *testing.T) {
 	const external = " (id INT, note VARCHAR(9), seq INT) AS COPY FROM 's3://lake/*.parquet.txt'"
 	b := simBench(t, sim.Options{Files: fstest.MapFS{"lake/a.parquet.txt": {Data: []byte("1|new|2\n1|old|1\n2|b|1\n")}}}, notes,
 		"CREATE EXTERNAL TABLE $.x"+external+" ENFORCELENGTH ABORT ON ERROR", "CREATE EXTERNAL TABLE $.lax"+external,
-		"CREATE EXTERNAL TABLE $.cuts"+external+" ABORT ON ERROR")
+		"CREATE EXTERNAL TABLE $.cuts"+external+" ABORT ON ERROR",
+		"CREATE VIEW $.near AS SELECT * FROM $.lax", "CREATE VIEW $.far AS SELECT * FROM $.near")
 	seq := []string{"seq"}
 	b.ends(journal.Refused, "cannot be deleted")(b.try(Source{Table: "$.x", LatestBy: seq, Drain: true}))
 	b.ends(journal.Refused, "no epoch")(b.try(Source{Table: "$.x", LatestBy: []string{"epoch", "seq"}}))
 	b.ends(journal.Refused, "ABORT ON ERROR")(b.try(Source{Table: "$.lax", LatestBy: seq}))
 	b.ends(journal.Refused, "ENFORCELENGTH")(b.try(Source{Table: "$.cuts", LatestBy: seq}))
+	b.ends(journal.Refused, ".lax, an external table")(b.try(Source{Table: "$.far", LatestBy: seq}))
+	b.ends(journal.Refused, ".cuts, an external table")(b.try(Source{Query: "SELECT * FROM $.x WHERE id IN (SELECT id FROM $.t UNION SELECT id FROM $.cuts)", LatestBy: seq}))
 	b.merge(Source{Query: "SELECT * FROM $.x WHERE seq < 2", LatestBy: seq}, journal.Rows{Read: 2, Inserted: 2})
 	b.merge(Source{Table: "$.x", LatestBy: seq}, journal.Rows{Read: 3, Duplicates: 1, Updated: 1, Unchanged: 1})
 	b.holds("t", "1|new", "2|b")

@@ -186,12 +186,7 @@ func (u *upsert) stageSource(ctx context.Context, run *apply.Run, src Source) (s
 	byText := run.Fingerprint(identity...)
 	begun, earlier := run.Begun()
 	// A run that was begun from a snapshot of its source is finished from one, if that still has the same rows.
-	if u.source.Derived && (begun == 0 || earlier == byText) {
-		var err error
-		if u.underLock, err = run.Session.Conn.MayRead(ctx, "SELECT * FROM "+u.source.From, u.target.Table); err != nil {
-			return "", err
-		}
-	}
+	u.underLock = u.source.Reads.MayInclude(u.target.Table) && (begun == 0 || earlier == byText)
 	switch run.Receipt.Source = u.source.Description; {
 	case u.underLock && run.Sliced():
 		return "", refusal.Errorf("the source reads %s, or a view that the catalog does not explain to this account, so it must be read under the lock, "+

@@ -7,34 +7,52 @@ import (
 	"strings"
 )
 
-// MayRead reports whether SQL text may read a table: by its name, through views, or through anything that the
-// catalog does not explain to this account. Only false is certain.
+// Reads is what SQL text reads, as far as the catalog explains it to this account.
+type Reads struct {
+	// Tables has the ids of the tables that the text names, and of those behind its views.
+	Tables []int64
+	// Unexplained says that the text also reads something else, which may be any table.
+	Unexplained bool
+}
+
+// MayInclude reports whether the table may be read. Only false is certain.
+func (r Reads) MayInclude(table Table) bool {
+	return r.Unexplained || slices.Contains(r.Tables, table.ID)
+}
+
+// MayRead reports whether SQL text may read a table. Only false is certain.
 func (c *Conn) MayRead(ctx context.Context, sql string, table Table) (bool, error) {
+	reads, err := c.ReadsOf(ctx, sql)
+	return reads.MayInclude(table), err
+}
+
+// ReadsOf finds the tables that checked SQL text reads, by their names and through views.
+func (c *Conn) ReadsOf(ctx context.Context, sql string) (reads Reads, err error) {
 	names, own := relationsIn(sql)
 	if len(names) == 0 {
-		return false, nil
+		return reads, nil
 	}
 	caps, err := c.Capabilities(ctx)
 	if err != nil {
-		return false, err
+		return reads, err
 	}
 	var views []int64
 	for _, parts := range names {
 		switch found, err := c.resolve(ctx, parts); {
 		case err != nil:
-			return false, err
-		case found.ID == table.ID:
-			return true, nil
-		case found.view:
+			return reads, err
+		case found.view && caps.HasTable("v_catalog.view_tables"):
 			views = append(views, found.ID)
-		case found.ID == 0 && !isSystemTable(caps, parts) && (len(parts) > 1 || !HasName(own, parts[0])):
-			return true, nil // such as one of the table's projections
+		case found.view:
+			reads.Unexplained = true
+		case found.ID != 0:
+			reads.Tables = append(reads.Tables, found.ID)
+		case !isSystemTable(caps, parts) && (len(parts) > 1 || !HasName(own, parts[0])):
+			reads.Unexplained = true // such as one of a table's projections
 		}
 	}
-	if len(views) > 0 && !caps.HasTable("v_catalog.view_tables") {
-		return true, nil
-	}
-	return c.viewsMayRead(ctx, views, table)
+	err = c.followViews(ctx, views, &reads)
+	return reads, err
 }
 
 func isSystemTable(caps *Capabilities, parts []string) bool {
@@ -42,30 +60,30 @@ func isSystemTable(caps *Capabilities, parts []string) bool {
 	return caps.HasTable(name) || caps.HasTable("v_catalog."+name) || caps.HasTable("v_monitor."+name)
 }
 
-// viewsMayRead follows v_catalog.view_tables. Whatever a view reads and is not a table is taken for another view.
-func (c *Conn) viewsMayRead(ctx context.Context, views []int64, table Table) (bool, error) {
+// followViews adds what v_catalog.view_tables lists. Whatever a view reads and is not a table is taken for another view.
+func (c *Conn) followViews(ctx context.Context, views []int64, reads *Reads) error {
 	for i := 0; i < len(views); i++ {
-		explained, reads := false, false
+		explained := false
 		err := c.Query(ctx, fmt.Sprintf(`SELECT /*+LABEL(vtm_resolve)*/ v.reference_table_id, t.table_id IS NOT NULL
 FROM v_catalog.view_tables v LEFT JOIN v_catalog.tables t ON t.table_id = v.reference_table_id WHERE v.table_id = %d`, views[i]),
 			func(r *Row) error {
 				var id int64
 				var isTable bool
 				err := r.Scan(&id, &isTable)
-				explained, reads = true, reads || id == table.ID
-				if !isTable && !slices.Contains(views, id) {
+				explained = true
+				if isTable {
+					reads.Tables = append(reads.Tables, id)
+				} else if !slices.Contains(views, id) {
 					views = append(views, id)
 				}
 				return err
 			})
 		if err != nil && !IsPermissionDenied(err) {
-			return false, fmt.Errorf("reading v_catalog.view_tables: %w", err)
+			return fmt.Errorf("reading v_catalog.view_tables: %w", err)
 		}
-		if reads || !explained {
-			return true, nil
-		}
+		reads.Unexplained = reads.Unexplained || !explained
 	}
-	return false, nil
+	return nil
 }
 
 // clauseEnds are the words that end a FROM list.

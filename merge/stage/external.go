@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strconv"
+	"strings"
 
 	"github.com/vtm/vtm/merge/refusal"
 	"github.com/vtm/vtm/vertica"
@@ -37,8 +39,41 @@ func (s *Stage) checkExternal(ctx context.Context, table vertica.Table, columns 
 	case vertica.HasName(s.src.LatestBy, epochColumn.Name) && !columns.Has(epochColumn.Name):
 		return refusal.Errorf("--latest-by: %s is an external table, whose rows have no epoch; order them by one of its columns", table)
 	case !losesNothing(definition):
-		return refusal.Errorf("--source-table: %s is an external table that skips bad rows or cuts long text without an error; "+
-			"create it again with ENFORCELENGTH ABORT ON ERROR at the end of its COPY", table)
+		return refuseLossy("--source-table", table)
 	}
 	return nil
+}
+
+// checkExternalReads refuses a query or a view that reads an external table which loses rows or text.
+func (s *Stage) checkExternalReads(ctx context.Context, flag string) error {
+	if len(s.Reads.Tables) == 0 {
+		return nil
+	}
+	var ids []string
+	for _, id := range s.Reads.Tables {
+		ids = append(ids, strconv.FormatInt(id, 10))
+	}
+	var lossy []vertica.Table
+	err := s.session.Conn.Query(ctx, "SELECT /*+LABEL(vtm_inspect)*/ table_schema, table_name, table_definition FROM v_catalog.tables "+
+		"WHERE table_definition <> '' AND table_id IN ("+strings.Join(ids, ", ")+") ORDER BY 1, 2", func(r *vertica.Row) error {
+		var table vertica.Table
+		var definition string
+		err := r.Scan(&table.Schema, &table.Name, &definition)
+		if !losesNothing(definition) {
+			lossy = append(lossy, table)
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return fmt.Errorf("reading the definitions of the source's tables: %w", err)
+	case len(lossy) > 0:
+		return refuseLossy(flag, lossy[0])
+	}
+	return nil
+}
+
+func refuseLossy(flag string, table vertica.Table) error {
+	return refusal.Errorf("%s reads %s, an external table that skips bad rows or cuts long text without an error; "+
+		"create it again with ENFORCELENGTH ABORT ON ERROR at the end of its COPY", flag, table)
 }

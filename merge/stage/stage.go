@@ -23,8 +23,8 @@ type Stage struct {
 	Layout *Layout
 	// From is the source table or the query in brackets, and is empty for a file.
 	From string
-	// Derived says that the source is a query or a view, which may read any table.
-	Derived     bool
+	// Reads is what a query or a view reads, and is empty for a file or a table.
+	Reads       vertica.Reads
 	Description string
 	Drain       *Drain
 	// Rejected counts the rows of a file that were set aside.
@@ -34,6 +34,7 @@ type Stage struct {
 	session *apply.Session
 	tracker *apply.Tracker
 	execute bool
+	derived bool // a query or a view
 	feed    *input.Feed
 	cut     cutter
 	keys    int64
@@ -52,7 +53,7 @@ func Open(ctx context.Context, run *apply.Run, src Source, key vertica.Columns, 
 	if err != nil {
 		return nil, err
 	}
-	if s.Layout, err = NewLayout(run.Target, key, columns, src, s.feed == nil && !s.Derived); err != nil {
+	if s.Layout, err = NewLayout(run.Target, key, columns, src, s.feed == nil && !s.derived); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -66,8 +67,8 @@ func Open(ctx context.Context, run *apply.Run, src Source, key vertica.Columns, 
 
 func (s *Stage) openSQL(ctx context.Context, target *vertica.Definition) (vertica.Columns, error) {
 	if s.src.Query != "" {
-		s.From, s.Description, s.Derived = "("+s.src.Query+")", "a query", true
-		return s.session.Probe(ctx, "--source-query", "SELECT * FROM "+s.From+" s")
+		s.From, s.Description = "("+s.src.Query+")", "a query"
+		return s.openDerived(ctx, "--source-query")
 	}
 	name, err := vertica.ParseName(s.src.Table)
 	if err != nil {
@@ -76,8 +77,8 @@ func (s *Stage) openSQL(ctx context.Context, target *vertica.Definition) (vertic
 	table, err := s.session.Conn.ResolveTable(ctx, s.src.Table)
 	switch {
 	case errors.Is(err, vertica.ErrView) && !s.src.Drain:
-		s.From, s.Description, s.Derived = vertica.QuoteName(name...), s.src.Table, true
-		return s.session.Probe(ctx, "--source-table", "SELECT * FROM "+s.From+" s")
+		s.From, s.Description = vertica.QuoteName(name...), s.src.Table
+		return s.openDerived(ctx, "--source-table")
 	case err != nil:
 		return nil, fmt.Errorf("--source-table: %w", err)
 	case table.ID == target.ID:
@@ -94,6 +95,19 @@ func (s *Stage) openSQL(ctx context.Context, target *vertica.Definition) (vertic
 		return nil, err
 	}
 	return columns, s.checkExternal(ctx, table, columns)
+}
+
+func (s *Stage) openDerived(ctx context.Context, flag string) (vertica.Columns, error) {
+	s.derived = true
+	query := "SELECT * FROM " + s.From + " s"
+	columns, err := s.session.Probe(ctx, flag, query)
+	if err != nil {
+		return nil, err
+	}
+	if s.Reads, err = s.session.Conn.ReadsOf(ctx, query); err != nil {
+		return nil, err
+	}
+	return columns, s.checkExternalReads(ctx, flag)
 }
 
 // Load reads the source once, and commits the winners so that a slice's ROLLBACK leaves them.
