@@ -37,6 +37,7 @@ func TestRecipesOnUntidyFeeds(t *testing.T) {
 		{"only deletes", plain, "feed.csv", header + "D,1,1,,,\nD,2,7,,,\n", "2 | b", ""},
 		{"a tie", plain, "feed.csv", header + "U,1,1,x,,\nD,1,1,,,\n", both, "tie on --latest-by"},
 		{"a marker in another case", plain, "feed.csv", header + "d,1,1,,,\n", both, "--delete-when does not match"},
+		{"a marker with spaces around it", plain, "feed.csv", header + " D ,1,1,,,\n", both, "--delete-when does not match"},
 		{"a boolean marker", when("deleted = 'true'"), "feed.csv", "deleted,seq,id,note\nTRUE,1,1,\nFALSE,1,2,c\n", "2 | c", ""},
 		{"a marker of 0 and 1", when("deleted = '1'"), "feed.csv", "deleted,seq,id,note\n1,1,1,\n0,1,2,c\n", "2 | c", ""},
 		{"a marker after the sample", when("deleted = '1'"), "feed.csv", lateMark + "1,2,1,\n", "2 | b", ""},
