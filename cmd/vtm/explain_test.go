@@ -60,6 +60,8 @@ func TestExplainedCommandDoesTheSame(t *testing.T) {
 			`WHEN NOT MATCHED THEN INSERT VALUES (k, 'it''s ' || UPPER(LEFT(label, 2)), cost / 7, NULL)`, has: "--source-query"},
 		{sql: `USING (SELECT id % 2 + 1 AS id, op, SUM(price) AS p FROM dw.s /* all */ GROUP BY 1, 2) g ON (t.id = g.id AND g.op = t.note) ` +
 			`WHEN MATCHED THEN UPDATE SET price = g.p WHEN NOT MATCHED THEN INSERT (note, id, price) VALUES (g.op, g.id, g.p)`, has: "--key id,note"},
+		{sql: `USING (SELECT id + 1 AS id, "a,b", price FROM dw.TARGET) s ON t.id = s.id ` + update + insert, has: "--source-query"},
+		{sql: "USING dw.TARGET s ON t.id = s.id " + update + insert, has: "--source-query"},
 
 		{sql: on + update, whyNot: "inserts no rows"},
 		{sql: on + "AND t.price > 1 " + update + insert, whyNot: "ON does more"},
@@ -68,7 +70,6 @@ func TestExplainedCommandDoesTheSame(t *testing.T) {
 		// --stamp would leave the unchanged rows as they are.
 		{sql: on + update + ", note = 'seen' " + insert, whyNot: `column "note"`},
 		{sql: on + update + strings.Replace(insert, "s.id", "s.id + 10", 1), whyNot: "key column"},
-		{sql: "USING (SELECT * FROM dw.TARGET) s ON t.id = s.id " + update + insert, whyNot: "may read the target"},
 		{sql: "USING dw.gone s ON t.id = s.id " + update + insert, whyNot: "explain it"},
 	}
 	var script strings.Builder
@@ -85,7 +86,7 @@ func TestExplainedCommandDoesTheSame(t *testing.T) {
 			t.Errorf("%s: %+v", c.sql, m)
 		} else if m.Command != "" {
 			db.Exec(fmt.Sprintf("CREATE TABLE dw.twin%d LIKE dw.t%[1]d", i), fmt.Sprintf("ALTER TABLE dw.twin%d ALTER COLUMN note SET DEFAULT 'default'", i),
-				fmt.Sprintf("INSERT INTO dw.twin%d SELECT * FROM dw.t%[1]d", i), fmt.Sprintf("MERGE INTO dw.twin%d t %s", i, c.sql))
+				fmt.Sprintf("INSERT INTO dw.twin%d SELECT * FROM dw.t%[1]d", i), fmt.Sprintf("MERGE INTO dw.twin%d t %s", i, strings.ReplaceAll(c.sql, "TARGET", fmt.Sprint("twin", i))))
 			shell(t, db, m.Command+" --execute", "")
 			const order = " ORDER BY id, note"
 			if diff := cmp.Diff(db.Rows(fmt.Sprint("SELECT * FROM dw.twin", i, order)), db.Rows(fmt.Sprint("SELECT * FROM dw.t", i, order))); diff != "" {

@@ -41,7 +41,7 @@ func (j *Judge) Upsert(ctx context.Context, v Verdict) (job *Upsert, whyNot stri
 	}
 	// A table is read as it is if the statement only takes columns from it, under their own names.
 	var items, taken []string
-	plain := source != nil && !b.insert.filtered
+	plain := source != nil && source.ID != b.table.ID && !b.insert.filtered
 	for i, c := range b.table.Columns {
 		if values[i] != nil {
 			name := values[i].column()
@@ -53,14 +53,9 @@ func (j *Judge) Upsert(ctx context.Context, v Verdict) (job *Upsert, whyNot stri
 	if b.insert.filtered {
 		query += " WHERE " + b.insert.filter.String()
 	}
-	switch reads, err := j.conn.MayRead(ctx, query, b.table.Table); {
-	case err != nil:
-		return nil, "", err
-	case reads:
-		return nil, "the source may read the target, and vtm merge reads its source before it takes the lock", nil
-	case plain:
+	if plain {
 		job.SourceTable, job.Ignore = source.String(), source.Columns.Without(source.Columns.Named(taken))
-	default:
+	} else {
 		job.SourceQuery = query
 	}
 	return job, "", nil
