@@ -136,7 +136,10 @@ func TestMissingPrivileges(t *testing.T) {
 
 	w.Exec("DELETE FROM b WHERE id < 900")
 	req.Tables, req.AdvanceAHM = w.qualified([]string{"b"}), true
-	says(t, w.run(t.Context(), req, journal.Failed, "MAKE_AHM_NOW()"), "MAKE_AHM_NOW() needs a superuser")
+	req.RequirePurged = true
+	if err := w.run(t.Context(), req, journal.Failed, "MAKE_AHM_NOW()").Err(); !strings.Contains(err.Error(), "MAKE_AHM_NOW() needs a superuser") {
+		t.Errorf("the error hides its cause: %v", err)
+	}
 }
 
 func TestBlindAccountIsNotToldAllIsWell(t *testing.T) {

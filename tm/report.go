@@ -85,7 +85,8 @@ func (r *Report) Changed() bool {
 	})
 }
 
-// Err sums up the first thing that went wrong, and is nil on success.
+// Err sums up what went wrong, and is nil on success. A step that failed comes first, as it is the cause of errors
+// such as that of RequirePurged.
 func (r *Report) Err() error {
 	var problems []string
 	if r.AHM != nil && troubled(r.AHM.Status) {
@@ -96,7 +97,7 @@ func (r *Report) Err() error {
 			problems = append(problems, fmt.Sprintf("the %s of %s: %s: %s", a.Task, a.target(), a.Status, a.Reason))
 		}
 	}
-	if problems = slices.Concat(r.Errors, problems); len(problems) == 0 {
+	if problems = slices.Concat(problems, r.Errors); len(problems) == 0 {
 		return nil
 	}
 	if len(problems) > 1 {
