@@ -14,7 +14,11 @@ import (
 )
 
 // deletion is the change that `vtm delete --where` makes.
-type deletion struct{ rows *selection }
+type deletion struct {
+	rows *selection
+	// partitions serves the advice of a plan, and is the zero value if there is none to give.
+	partitions keyRange
+}
 
 // Validate refuses what it can without a server.
 func (r Removal) Validate(opt Options) error {
@@ -63,7 +67,13 @@ func runDelete(ctx context.Context, run *apply.Run, r Removal) error {
 		return err
 	}
 	rows.mayHide = p.mayHide()
-	plan, err := rows.plan(ctx, run, deletion{rows}, nil)
+	del := deletion{rows: rows}
+	if key := rows.cut.partitioning.Key; key != "" && !run.Options.Execute && !expr.Volatile(where) {
+		if del.partitions, err = typedRange(ctx, run, key); err != nil {
+			return err
+		}
+	}
+	plan, err := rows.plan(ctx, run, del, nil)
 	if err != nil {
 		return err
 	}
@@ -94,43 +104,42 @@ func (del deletion) Steps(s apply.Slice, d apply.Decision) []apply.Step {
 
 // emptiedPartitions names the run of neighbouring partitions, with most rows, of which the condition leaves nothing.
 func (del deletion) emptiedPartitions(ctx context.Context, conn *vertica.Conn) ([]apply.Advice, error) {
-	t, key := del.rows.target, del.rows.cut.partitioning.Key
-	if key == "" || expr.Volatile(del.rows.where) {
+	r := del.partitions
+	if r.expression == "" {
 		return nil, nil
 	}
-	type run struct {
-		first, last      string
-		partitions, rows int64
-	}
-	var best, current run
-	var emptied int64
+	var best, current []apply.Partition
+	var emptied, bestRows, currentRows int64
 	err := conn.Query(ctx, fmt.Sprintf(`SELECT /*+LABEL(vtm_spread)*/ vtm_key, SUM(vtm_stored), SUM(vtm_picked) FROM (
 SELECT (%[1]s) AS vtm_key, COUNT(*) AS vtm_stored, 0 AS vtm_picked FROM %[2]s GROUP BY 1
 UNION ALL SELECT (%[1]s), 0, COUNT(*) FROM %[2]s WHERE %[3]s GROUP BY 1
-) partitions GROUP BY 1 ORDER BY 1`, key, t.SQL(), del.rows.where), func(r *vertica.Row) error {
-		var partition string
-		var stored, picked int64
-		if err := r.Scan(&partition, &stored, &picked); err != nil || picked < stored {
-			current = run{}
+) partitions GROUP BY 1 ORDER BY 1`, r.expression, r.table.SQL(), del.rows.where), func(row *vertica.Row) error {
+		var p apply.Partition
+		var picked int64
+		if err := row.Scan(&p.Key, &p.Rows, &picked); err != nil || picked < p.Rows {
+			current, currentRows = nil, 0
 			return err
 		}
-		if current.partitions == 0 {
-			current.first = partition
-		}
-		current.last, current.partitions, current.rows, emptied = partition, current.partitions+1, current.rows+stored, emptied+1
-		if current.rows > best.rows {
-			best = current
+		current, currentRows, emptied = append(current, p), currentRows+p.Rows, emptied+1
+		if currentRows > bestRows {
+			best, bestRows = current, currentRows
 		}
 		return nil
 	})
-	keys := best.first + ".." + best.last
-	if again, _ := parseRange(keys); err != nil || emptied == 0 || again != [2]string{best.first, best.last} {
+	if err != nil || len(best) == 0 {
 		return nil, refusal.Blame("counting the rows of each partition", err)
+	}
+	if best, err = r.droppable(ctx, conn, best); err != nil || len(best) == 0 {
+		return nil, err
+	}
+	var rows int64
+	for _, p := range best {
+		rows += p.Rows
 	}
 	return []apply.Advice{{
 		Text: fmt.Sprintf("This empties %s. Dropping them makes no delete vector and needs no purge. This command drops %s of them, with %s, "+
-			"and whatever is loaded into that range first.", term.Plural(emptied, "whole partition"), term.Count(best.partitions), term.Plural(best.rows, "row")),
-		Command: "vtm delete " + term.ShellWord(t.String()) + " --partitions " + term.ShellWord(keys),
+			"and whatever is loaded into that range first.", term.Plural(emptied, "whole partition"), term.Count(int64(len(best))), term.Plural(rows, "row")),
+		Command: "vtm delete " + term.ShellWord(r.table.String()) + " --partitions " + term.ShellWord(best[0].Key+".."+best[len(best)-1].Key),
 	}}, nil
 }
 

@@ -222,4 +222,14 @@ func TestDeletePlanOffersTheCheaperWay(t *testing.T) {
 		!strings.Contains(advice[1].Text, `slim lacks "note"`) {
 		t.Errorf("%+v", advice)
 	}
+
+	// The command must not be refused: that refusal would offer a wider range.
+	b.exec("ALTER TABLE $.t PARTITION BY month GROUP BY (month - 1) // 3 REORGANIZE", "SELECT DO_TM_TASK('mergeout', '$.t')")
+	if advice := b.ok(b.tryDelete("month BETWEEN 3 AND 7")).Advice; len(advice) != 1 || !strings.HasSuffix(advice[0].Command, " 4..6") ||
+		!strings.Contains(advice[0].Text, "3 of them, with 30 rows") {
+		t.Errorf("%+v", advice)
+	}
+	if advice := b.ok(b.tryDelete("month = 2")).Advice; len(advice) != 0 {
+		t.Errorf("%+v", advice)
+	}
 }

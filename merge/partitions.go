@@ -73,28 +73,38 @@ JOIN %s ON c.node_name = keyed.node_name AND c.projection_id = keyed.projection_
 	return run.ApplyDrop(ctx, drop)
 }
 
+// typedRange returns a range with no keys yet. It commits.
+func typedRange(ctx context.Context, run *apply.Run, expression string) (keyRange, error) {
+	typed, err := run.Session.Probe(ctx, "--partitions", "SELECT ("+expression+") AS vtm_key FROM "+run.Target.SQL())
+	if err != nil {
+		return keyRange{}, err
+	}
+	r := keyRange{table: run.Target, expression: expression, keyType: typed[0].Type}
+	if r.keyType.Kind == vertica.KindText {
+		r.keyType = vertica.ParseType("varchar(65000)")
+	}
+	return r, nil
+}
+
 // readRange refuses keys that the expression's type would cut, round or have to guess at.
 func readRange(ctx context.Context, run *apply.Run, text string) (r keyRange, err error) {
-	r.table = run.Target
-	if r.keys, err = parseRange(text); err != nil {
-		return r, err
-	}
-	partitioning, err := run.Session.Conn.PartitioningOf(ctx, r.table.Table)
-	if r.expression = partitioning.Key; err != nil {
-		return r, err
-	} else if r.expression == "" {
-		return r, refusal.Errorf("--partitions needs a partitioned table, and %s is not one; use --where", r.table)
-	}
-	typed, err := run.Session.Probe(ctx, "--partitions", "SELECT ("+r.expression+") AS vtm_key FROM "+r.table.SQL())
+	keys, err := parseRange(text)
 	if err != nil {
 		return r, err
 	}
-	if r.keyType = typed[0].Type; r.keyType.Kind == vertica.KindText {
-		r.keyType = vertica.ParseType("varchar(65000)")
+	partitioning, err := run.Session.Conn.PartitioningOf(ctx, run.Target.Table)
+	if err != nil {
+		return r, err
+	} else if partitioning.Key == "" {
+		return r, refusal.Errorf("--partitions needs a partitioned table, and %s is not one; use --where", run.Target)
 	}
+	if r, err = typedRange(ctx, run, partitioning.Key); err != nil {
+		return r, err
+	}
+	r.keys = keys
 	wrong := func(key string) error {
 		return refusal.Errorf("--partitions: %s is not exactly a key of %s, which is partitioned by %s, of type %s; write dates as 2023-12-31",
-			refusal.Excerpt(key), r.table, r.expression, typed[0].Type.SQL)
+			refusal.Excerpt(key), r.table, r.expression, r.keyType.SQL)
 	}
 	asText := vertica.ParseType("varchar(65000)")
 	misfit, ok := expr.Misfit("k", asText, r.keyType)
@@ -111,13 +121,13 @@ func readRange(ctx context.Context, run *apply.Run, text string) (r keyRange, er
 	var ordered bool
 	err = run.Session.Conn.QueryRow(ctx, fmt.Sprintf("SELECT /*+LABEL(vtm_inspect)*/ %s, %s, %[1]s <= %[2]s", r.constant(0), r.constant(1)), &r.keys[0], &r.keys[1], &ordered)
 	if err == nil && !ordered {
-		err = refusal.Errorf("--partitions: %s comes after %s, as a value of type %s", r.keys[0], r.keys[1], typed[0].Type.SQL)
+		err = refusal.Errorf("--partitions: %s comes after %s, as a value of type %s", r.keys[0], r.keys[1], r.keyType.SQL)
 	}
 	return r, err
 }
 
-// refuseSplit refuses a range that cuts through a container, as splitting one would rewrite it. It returns the
-// keys in the range that are stored, also those whose rows are all deleted.
+// refuseSplit refuses a range that cuts through a container, as splitting one would rewrite it. Even then it returns
+// the stored keys of the range that can be dropped, also those whose rows are all deleted.
 func (r keyRange) refuseSplit(ctx context.Context, conn *vertica.Conn) (stored []string, err error) {
 	containers := fmt.Sprintf(`(SELECT DISTINCT partition_key, MIN(k) OVER (PARTITION BY node_name, projection_id, ros_id) AS low,
   MAX(k) OVER (PARTITION BY node_name, projection_id, ros_id) AS high, k
@@ -150,8 +160,30 @@ FROM %[4]s WHERE low <= %[3]s AND high >= %[2]s GROUP BY partition_key, k ORDER 
 	if len(stored) > 0 {
 		nearest = fmt.Sprintf("%s, which drops less, and %s", term.ShellWord(stored[0]+".."+stored[len(stored)-1]), nearest)
 	}
-	return nil, refusal.Errorf("--partitions %s..%s would split a group of partitions that share their containers. The nearest that would not: %s. "+
+	return stored, refusal.Errorf("--partitions %s..%s would split a group of partitions that share their containers. The nearest that would not: %s. "+
 		"--where deletes exactly your range", r.keys[0], r.keys[1], nearest)
+}
+
+// droppable returns those of some neighbouring partitions that one --partitions can drop, if any.
+func (r keyRange) droppable(ctx context.Context, conn *vertica.Conn, partitions []apply.Partition) ([]apply.Partition, error) {
+	if slices.ContainsFunc(partitions, func(p apply.Partition) bool { return !canBeWritten(p.Key) }) {
+		return nil, nil
+	}
+	r.keys = [2]string{partitions[0].Key, partitions[len(partitions)-1].Key}
+	switch whole, err := r.refuseSplit(ctx, conn); {
+	case err == nil:
+		return partitions, nil
+	case refusal.Is(err) || vertica.IsPermissionDenied(err):
+		return slices.DeleteFunc(partitions, func(p apply.Partition) bool { return !slices.Contains(whole, p.Key) }), nil
+	default:
+		return nil, err
+	}
+}
+
+// canBeWritten reports whether a key can stand at either end of MIN..MAX.
+func canBeWritten(key string) bool {
+	again, err := parseRange(key + ".." + key)
+	return err == nil && again == [2]string{key, key}
 }
 
 // list returns the partitions of the range in order, with their live rows and their bytes.

@@ -93,8 +93,8 @@ func TestGoldenSteps(t *testing.T) {
 			first, rows{Updated: 2, Missing: 5}},
 		"update":          {goldenUpdate(goldenSelection("lsn > 7", third)), third, rows{Updated: 20_000}},
 		"update-subquery": {goldenUpdate(goldenSelection("lsn IN (SELECT lsn FROM bad)", whole)), whole, rows{Updated: 2}},
-		"delete":          {deletion{goldenSelection("lsn > 7", third)}, third, rows{Deleted: 2}},
-		"delete-subquery": {deletion{goldenSelection("id IN (SELECT id FROM erased)", whole)}, whole, rows{Deleted: 2}},
+		"delete":          {deletion{rows: goldenSelection("lsn > 7", third)}, third, rows{Deleted: 2}},
+		"delete-subquery": {deletion{rows: goldenSelection("id IN (SELECT id FROM erased)", whole)}, whole, rows{Deleted: 2}},
 	} {
 		d := apply.Decision{Rows: c.rows, Drained: c.rows.Read, Bounds: expr.Bounds{{Column: ordersTable().Primary[0], Low: "100", High: "199"}}}
 		var text strings.Builder

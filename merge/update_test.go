@@ -53,13 +53,14 @@ func TestUpdateChecksValuesUnderTheLock(t *testing.T) {
 	b.ends(journal.Refused, "0.005")(wait())
 }
 
-func TestTheLockNamesThePrivilegesThatItNeeds(t *testing.T) {
+func TestErrorsNameThePrivilegeThatIsMissing(t *testing.T) {
 	t.Parallel()
-	b := simBench(t, sim.Options{}, "CREATE TABLE t (v INT)", "INSERT INTO t VALUES (1)",
-		"CREATE USER etl", "GRANT USAGE ON SCHEMA vtm_test TO etl", "GRANT SELECT, UPDATE ON t TO etl").unmeasured()
+	b := simBench(t, sim.Options{}, "CREATE TABLE t (v INT NOT NULL) PARTITION BY v", "INSERT INTO t VALUES (1)",
+		"CREATE USER etl", "GRANT USAGE ON SCHEMA vtm_test TO etl", "GRANT SELECT, UPDATE ON t TO etl")
 	b.cfg.User = "etl"
 	b.ends(journal.Failed, "needs SELECT, UPDATE and DELETE")(b.tryUpdate("", "v = 2"))
 	b.exec("GRANT DELETE ON t TO etl")
 	b.ok(b.tryUpdate("", "v = 2"))
+	b.ends(journal.Failed, "needs TRUNCATE")(b.drop("0..9"))
 	b.holds("t", "2")
 }

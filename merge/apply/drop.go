@@ -99,6 +99,9 @@ func (r *Run) dropUnderLock(ctx context.Context, drop Drop) (rows int64, skipped
 		return rows, false, err
 	}
 	lost, err := r.sendCommitting(ctx, "dropping the partitions", drop.Call)
+	if vertica.IsPermissionDenied(err) {
+		err = fmt.Errorf("--partitions needs TRUNCATE on %s: %w", r.Target, err)
+	}
 	if lost == nil {
 		return rows, false, err
 	}
