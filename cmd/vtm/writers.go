@@ -115,6 +115,10 @@ func showWriters(ctx context.Context, a *app, flags writersFlags) error {
 		return err
 	}
 	defer conn.Close()
+	// This turns on a SYSMONITOR role that is granted but off, before any name is looked up.
+	if _, err := conn.SeesAll(ctx); err != nil {
+		return err
+	}
 	ids, err := permanentTables(ctx, conn, flags.tables)
 	if err != nil {
 		return err
