@@ -122,7 +122,7 @@ func (c *byteCounter) Write(p []byte) (int, error) {
 
 func TestCrowdedTableStaysLight(t *testing.T) {
 	var size byteCounter
-	if err := templates.ExecuteTemplate(&size, "layout.html", crowdedTable()); err != nil || size > 300<<10 {
+	if err := templates().ExecuteTemplate(&size, "layout.html", crowdedTable()); err != nil || size > 300<<10 {
 		t.Errorf("the page has %d bytes; error %v", size, err)
 	}
 }

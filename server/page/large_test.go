@@ -113,7 +113,7 @@ func BenchmarkCrowdedTable(b *testing.B) {
 	var size byteCounter
 	for b.Loop() {
 		size = 0
-		if err := templates.ExecuteTemplate(&size, "layout.html", crowdedTable()); err != nil {
+		if err := templates().ExecuteTemplate(&size, "layout.html", crowdedTable()); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -87,7 +87,7 @@ func (s Site) handler(path string, fill func(*view)) http.HandlerFunc {
 			fill(v)
 		}
 		var body bytes.Buffer
-		if err := templates.ExecuteTemplate(&body, "layout.html", v); err != nil {
+		if err := templates().ExecuteTemplate(&body, "layout.html", v); err != nil {
 			http.Error(w, "The page could not be rendered: "+err.Error(), http.StatusInternalServerError)
 			return
 		}

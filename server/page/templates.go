@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html/template"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/vtm/vtm/internal/term"
@@ -25,7 +26,10 @@ var (
 	icon []byte
 )
 
-var templates = template.Must(template.New("").Funcs(templateFuncs).ParseFS(templateFiles, "assets/*.html"))
+// templates are parsed at their first use, or every command would wait for that.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(templateFuncs).ParseFS(templateFiles, "assets/*.html"))
+})
 
 var templateFuncs = template.FuncMap{
 	"style":  func() template.CSS { return template.CSS(style) },
