@@ -45,16 +45,44 @@ func (c *Encoder) Append(dst, v []byte, kind record.Kind, line int64) ([]byte, *
 	return c.appendField(dst, v, kind, line)
 }
 
-// Count takes the place of Append for a field that is [record.Fitting], which the caller appends as it is.
-func (c *Encoder) Count(v []byte) {
-	c.added = len(v)
+// AppendFitting takes the place of Append for the first fields, as long as they are short and [record.Fitting], or are
+// a NULL that the column allows. It appends each after a delimiter, and returns how many there were. It makes no call,
+// so that its variables stay in registers.
+func AppendFitting(dst []byte, encoders []*Encoder, fields []record.Field, data []byte) ([]byte, int) {
+	const short = record.Short
+	at := len(dst)
+	for i, c := range encoders[:len(fields)] {
+		field := &fields[i]
+		from, size := int(uint32(field.From)), int(field.To-field.From)
+		if size > short || from+short > cap(data) || at+1+short > cap(dst) {
+			return dst[:at], i
+		}
+		room := dst[at : at+1+short : at+1+short]
+		room[0] = CopyDelimiter
+		switch {
+		case field.Kind == record.Fitting:
+			c.count(size)
+			record.CopyShort(room[1:], data[from:from+short:from+short])
+		case field.Kind == record.Null && !c.Key && !c.NotNull:
+			c.added = -1
+			size = copy(room[1:], CopyNull)
+		default:
+			return dst[:at], i
+		}
+		at += 1 + size
+	}
+	return dst[:at], len(fields)
+}
+
+func (c *Encoder) count(size int) {
+	c.added = size
 	c.values++
-	c.bytes += int64(len(v))
+	c.bytes += int64(size)
 }
 
 func (c *Encoder) appendField(dst, v []byte, kind record.Kind, line int64) ([]byte, *record.Error) {
-	plain := false
-	if len(v) > 0 && kind > record.Null && c.form == nil {
+	plain := kind == record.Fitting
+	if !plain && len(v) > 0 && kind > record.Null && c.form == nil {
 		// Most values are already as COPY wants them. These checks find those quickly, and may say no to any value.
 		switch c.typ.Kind {
 		case vertica.KindText:
@@ -75,7 +103,7 @@ func (c *Encoder) appendField(dst, v []byte, kind record.Kind, line int64) ([]by
 	if !plain || c.isMarker(v) {
 		return c.appendChecked(dst, v, kind, line)
 	}
-	c.Count(v)
+	c.count(len(v))
 	return record.AppendShort(dst, v), nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -39,15 +38,19 @@ func (c *Column) TakesAsIs(kind vertica.Kind, decimals int) (length int) {
 // safeDigits is how many digits an INTEGER always holds.
 const safeDigits = 18
 
-// IsPlainText reports whether texts are all in COPY's spelling, as long as no space starts or ends one. They lie end to
-// end in data, between the offsets.
+// IsPlainText reports whether texts are all in COPY's spelling. They lie end to end in data, between the offsets.
 func IsPlainText(data []byte, offsets []uint32) bool {
 	needs := textNeeds(data)
-	if needs != needsCheck {
-		return needs == 0
+	if needs != 0 && (needs != needsCheck || record.CheckText(data, false) != nil) {
+		return false
 	}
-	splitsCharacter := func(at uint32) bool { return int(at) < len(data) && !utf8.RuneStart(data[at]) }
-	return record.CheckText(data, false) == nil && !slices.ContainsFunc(offsets, splitsCharacter)
+	// No space may start or end a text, and no character may be split between two.
+	for _, at := range offsets {
+		if at > 0 && data[at-1] == ' ' || int(at) < len(data) && (data[at] == ' ' || !utf8.RuneStart(data[at])) {
+			return false
+		}
+	}
+	return true
 }
 
 // textNeeds returns what the bytes of v call for.

@@ -15,6 +15,7 @@ import (
 type origin struct {
 	field  int // or noField
 	folder folderValue
+	inTurn int // how many columns, from this one on, are in fields that follow each other
 }
 
 const noField = math.MaxInt
@@ -30,16 +31,20 @@ func (o *origin) value(p *part, row *record.Row) ([]byte, record.Kind) {
 func (f *Feed) origins(p *part) []origin {
 	at := make(map[*column.Column]origin, len(f.loaded))
 	for _, folder := range p.source.folders {
-		at[folder.column] = origin{noField, folder}
+		at[folder.column] = origin{field: noField, folder: folder}
 	}
 	for field, c := range p.columns {
 		at[c] = origin{field: field}
 	}
 	out := make([]origin, len(f.loaded))
-	for i, c := range f.loaded {
+	for i, c := range slices.Backward(f.loaded) {
 		from, found := at[c]
 		if !found {
 			from.field = noField
+		}
+		from.inTurn = 1
+		if i+1 < len(out) && out[i+1].field-1 == from.field {
+			from.inTurn += out[i+1].inTurn
 		}
 		out[i] = from
 	}
@@ -148,22 +153,27 @@ func (f *Feed) appendRow(dst []byte, p *part, row *record.Row) ([]byte, *Error) 
 	data := p.Data[row.From:]
 	fields := p.Fields[row.First : row.First+row.Width]
 	origins := f.current[:len(f.encoders)]
-	for i, c := range f.encoders {
+	for i := 0; i < len(origins); i++ {
 		// This is origin.value, with the row's slices taken once.
 		var v []byte
 		var kind record.Kind
 		if from := &origins[i]; uint(from.field) < uint(len(fields)) {
 			field := &fields[from.field]
+			if field.Kind == record.Fitting {
+				var done int
+				following := fields[from.field:min(from.field+from.inTurn, len(fields))]
+				dst, done = column.AppendFitting(dst, f.encoders[i:], following, data)
+				if done > 0 {
+					i += done - 1
+					continue
+				}
+			}
 			v, kind = data[field.From:field.To], field.Kind
 		} else {
 			v, kind = from.folder.value, from.folder.kind
 		}
 		dst = append(dst, column.CopyDelimiter)
-		if kind == record.Fitting {
-			dst = record.AppendShort(dst, v)
-			c.Count(v)
-			continue
-		}
+		c := f.encoders[i]
 		var err *Error
 		switch {
 		case kind != record.Absent || f.absence[i] == meansNull:

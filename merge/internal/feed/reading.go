@@ -15,7 +15,7 @@ import (
 )
 
 // batchesAhead is how far the files are read ahead of the rows that are encoded.
-const batchesAhead = 3
+const batchesAhead = 6
 
 // part is a batch of rows with what is known of their file. Each file has at least one.
 type part struct {

@@ -24,8 +24,7 @@ type Speller struct {
 
 // field is what a column needs of its values.
 type field struct {
-	typ      vertica.Type
-	calendar spell.Calendar
+	typ vertica.Type
 	// Values up to these lengths need no check.
 	integerFits, booleanFits, timeFits int
 	err                                error // why the latest value has no spelling
@@ -46,7 +45,7 @@ func New(headings []string, names *column.Names) (*Speller, error) {
 			continue
 		}
 		f := &s.fields[i]
-		f.typ, f.calendar = vertica.ParseType(c.Type), spell.NewCalendar()
+		f.typ = vertica.ParseType(c.Type)
 		f.integerFits = c.TakesAsIs(vertica.KindNumeric, 0)
 		f.booleanFits = c.TakesAsIs(vertica.KindBoolean, 0)
 		if f.typ.Kind.HasDate() {
@@ -124,7 +123,7 @@ func (f *field) append(dst []byte, value any) ([]byte, record.Kind) {
 			return f.appendTime(dst, *v)
 		}
 	case time.Duration:
-		return append(spell.MovePoint(spell.Int(dst, int64(v)), len(dst), 9), " seconds"...), record.String
+		return append(spell.Decimal(dst, int64(v), 9), " seconds"...), record.String
 	case *time.Duration:
 		if v != nil {
 			return f.append(dst, *v)
@@ -211,13 +210,13 @@ func (f *field) appendTime(dst []byte, t time.Time) ([]byte, record.Kind) {
 	var text []byte
 	switch {
 	case f.typ.Kind == vertica.KindDate && (seconds+int64(offset))%daySeconds == 0 && nanos == 0:
-		text = f.calendar.Date(dst, (seconds+int64(offset))/daySeconds)
+		text = spell.Date(dst, (seconds+int64(offset))/daySeconds)
 	case f.typ.Kind == vertica.KindTime:
 		return t.AppendFormat(dst, "15:04:05.999999999Z07:00"), record.String
 	case f.typ.Kind == vertica.KindTimestamp && f.typ.Zoned:
-		text = append(f.calendar.Timestamp(dst, seconds, nanos), "+00:00"...)
+		text = append(spell.Timestamp(dst, seconds, nanos), "+00:00"...)
 	case f.typ.Kind == vertica.KindTimestamp && offset == 0:
-		text = f.calendar.Timestamp(dst, seconds, nanos)
+		text = spell.Timestamp(dst, seconds, nanos)
 	default:
 		return t.AppendFormat(dst, time.RFC3339Nano), record.String
 	}

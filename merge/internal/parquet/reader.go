@@ -32,17 +32,6 @@ type Reader struct {
 	row   int64
 }
 
-// field is a column of the file that is loaded.
-type field struct {
-	name   string
-	leaf   int
-	spell  speller
-	sized  bool // its values have any length
-	julian bool // its early dates are in another calendar
-
-	cursor
-}
-
 // Open reads the file's footer, matches its columns, and checks the size of every page.
 func Open(in io.ReaderAt, size int64, names *column.Names) (r *Reader, err error) {
 	defer explain(&err)
@@ -140,7 +129,7 @@ func (r *Reader) Read(b *record.Batch) (err error) {
 			if err := f.fill(); err != nil {
 				return fmt.Errorf("column %s: %w", f.name, err)
 			}
-			rows = min(rows, len(f.ready))
+			rows = min(rows, f.rows)
 		}
 		if rows, err = r.fitting(rows); err != nil {
 			return err
@@ -170,30 +159,22 @@ func (r *Reader) nextGroup() bool {
 	return true
 }
 
-// fitting returns how many of the ready rows fill a batch. A dictionary can make a small page into large rows.
+// fitting returns a count of the next rows that fit a batch. A dictionary can make a small page into large rows.
 func (r *Reader) fitting(rows int) (int, error) {
-	var sizes [valuesAtOnce]int
-	for _, f := range r.fields {
-		if !f.sized {
-			continue
-		}
-		for row, at := range f.ready[:rows] {
-			if at != null {
-				sizes[row] += len(f.from.bytes(at))
+	for ; ; rows /= 2 {
+		size := 0
+		for _, f := range r.fields {
+			if f.sized {
+				size += f.size(rows)
 			}
 		}
-	}
-	total := 0
-	for row, size := range sizes[:rows] {
-		if size > record.MaxRow {
-			return 0, record.TooLong(r.row + int64(row) + 1)
+		if rows == 1 && size > record.MaxRow {
+			return 0, record.TooLong(r.row + 1)
 		}
-		total += size
-		if total >= record.BatchSize {
-			return row + 1, nil
+		if rows == 1 || size <= record.BatchSize {
+			return rows, nil
 		}
 	}
-	return rows, nil
 }
 
 // add spells the next rows into the batch, a column at a time.
@@ -210,50 +191,4 @@ func (r *Reader) add(b *record.Batch, count int) {
 	for n, f := range r.fields {
 		b.Data = f.add(b.Data, rows, b.Fields[firstField+n:], width)
 	}
-}
-
-// add appends the column's values in the rows to data. Their fields lie width apart.
-func (f *field) add(data []byte, rows []record.Row, fields []record.Field, width int) []byte {
-	spell, from := f.spell, f.from
-	if spell.text && !from.plain {
-		spell.fits = 0
-	}
-	for i, at := range f.ready[:len(rows)] {
-		start := len(data)
-		switch {
-		case at == null:
-			fields[i*width] = record.Field{Kind: record.Null}
-			continue
-		case spell.number != nil:
-			data = spell.number(data, from.number(at))
-		default:
-			data = spell.bytes(data, from.bytes(at))
-		}
-		kind := spell.kind
-		size := len(data) - start
-		if 0 < size && size <= spell.fits && (!spell.text || data[start] != ' ' && data[len(data)-1] != ' ') {
-			kind = record.Fitting
-		}
-		if spell.dated && (data[start] != '2' || data[start+4] != '-') {
-			kind = f.checkYear(data[start:], kind, &rows[i])
-		}
-		fields[i*width] = record.Field{From: int32(start), To: int32(len(data)), Kind: kind}
-	}
-	f.ready = f.ready[len(rows):]
-	return data
-}
-
-// checkYear leaves a date whose year may be out of range to the full checks.
-func (f *field) checkYear(date []byte, kind record.Kind, row *record.Row) record.Kind {
-	early := string(date) < gregorianStart
-	if early && f.julian {
-		row.Bad = record.Refuse("the file's writer used the Julian calendar before 1582-10-15, " +
-			"so this date is some days off").
-			In(f.name).Showing(string(date)).
-			Advise("write the file with Spark 3.1 or later, and its rebase mode CORRECTED")
-	}
-	if early || date[4] != '-' {
-		return f.spell.kind
-	}
-	return kind
 }

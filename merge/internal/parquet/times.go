@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/vtm/vtm/merge/internal/column"
@@ -17,10 +18,16 @@ const (
 	gregorianStart = "1582-10-15"
 )
 
+// usualCounts is about 290 years in that unit. From 1970 on, those have four digits and one calendar.
+func usualCounts(unit time.Duration) uint64 { return uint64(math.MaxInt64 / unit) }
+
 // timestamps spells counts of the unit since 1970. With no unit it spells INT96, which has nanoseconds and a Julian
 // day.
 func timestamps(to *column.Column, utc bool, unit time.Duration) speller {
 	s := speller{kind: record.String, dated: true, fits: to.TakesAsIs(vertica.KindTimestamp, 0)}
+	if unit != 0 {
+		s.usual = usualCounts(unit)
+	}
 	zone := ""
 	switch {
 	case utc && s.fits == 0:
@@ -29,12 +36,11 @@ func timestamps(to *column.Column, utc bool, unit time.Duration) speller {
 		zone = "+00:00"
 		s.fits += len(zone)
 	}
-	calendar := spell.NewCalendar()
 	stamp := func(dst []byte, seconds, nanos int64) []byte {
 		if zone == "" {
-			return calendar.Timestamp(dst, seconds, nanos)
+			return spell.Timestamp(dst, seconds, nanos)
 		}
-		return append(calendar.Timestamp(dst, seconds, nanos), zone...)
+		return append(spell.Timestamp(dst, seconds, nanos), zone...)
 	}
 	switch unit { // to divide by a constant is many times faster
 	case time.Millisecond:

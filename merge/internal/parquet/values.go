@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/big"
 	"strconv"
+	"time"
 
 	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
@@ -20,12 +21,13 @@ import (
 // speller writes a column's values as the text that the type checks read.
 type speller struct {
 	kind record.Kind
-	// It has one of these, by the type in the file.
+	// It has one of these, by the type in the file, or neither for bytes that stay as they are.
 	number func(dst []byte, n int64) []byte
 	bytes  func(dst, b []byte) []byte
-	fits   int  // values up to this length need no check
-	text   bool // but only if their page has plain text
-	dated  bool // values start with a date
+	fits   int    // values up to this length need no check
+	text   bool   // but only if their page has plain text
+	dated  bool   // values start with a date
+	usual  uint64 // numbers from 0 up to this are dates whose year needs no check
 }
 
 // olderTypes gives the logical type for the annotations that came before it.
@@ -65,10 +67,9 @@ func newSpeller(e *format.SchemaElement, to *column.Column) (speller, *record.Er
 	switch t := logical.(type) {
 	case *format.StringType, *format.EnumType, *format.JsonType:
 		return speller{
-			kind:  record.String,
-			bytes: appendBytes,
-			text:  true,
-			fits:  to.TakesAsIs(vertica.KindText, 0),
+			kind: record.String,
+			text: true,
+			fits: to.TakesAsIs(vertica.KindText, 0),
 		}, nil
 	case *format.UUIDType:
 		if !to.IsBinary() {
@@ -86,7 +87,8 @@ func newSpeller(e *format.SchemaElement, to *column.Column) (speller, *record.Er
 			kind:   record.String,
 			dated:  true,
 			fits:   to.TakesAsIs(vertica.KindDate, 0),
-			number: spell.NewCalendar().Date,
+			usual:  usualCounts(24 * time.Hour),
+			number: spell.Date,
 		}, nil
 	case *format.TimestampType:
 		return timestamps(to, t.IsAdjustedToUTC, t.Unit.Value.Duration()), nil
@@ -130,7 +132,7 @@ func physicalSpeller(physical format.Type, to *column.Column) speller {
 			return spell.Float(dst, math.Float64frombits(uint64(bits)), 64)
 		}}
 	default:
-		return speller{kind: record.Bytes, bytes: appendBytes}
+		return speller{kind: record.Bytes}
 	}
 }
 
@@ -140,8 +142,6 @@ func unsigned(physical format.Type) func([]byte, int64) []byte {
 	}
 	return func(dst []byte, n int64) []byte { return strconv.AppendUint(dst, uint64(n), 10) }
 }
-
-func appendBytes(dst, b []byte) []byte { return record.AppendShort(dst, b) }
 
 func appendUUID(dst, id []byte) []byte {
 	for i, b := range id {
@@ -176,11 +176,11 @@ func decimals(to *column.Column, isInteger bool, scale int) speller {
 	case isInteger && scale == 0:
 		s.number = spell.Int
 	case isInteger:
-		s.number = func(dst []byte, n int64) []byte { return spell.MovePoint(spell.Int(dst, n), len(dst), scale) }
+		s.number = func(dst []byte, n int64) []byte { return spell.Decimal(dst, n, scale) }
 	default:
 		s.bytes = func(dst, b []byte) []byte {
 			if n, fits := narrow(b); fits {
-				return spell.MovePoint(spell.Int(dst, n), len(dst), scale)
+				return spell.Decimal(dst, n, scale)
 			}
 			wide.SetBytes(b)
 			if int8(b[0]) < 0 {

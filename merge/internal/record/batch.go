@@ -81,12 +81,19 @@ func (b *Batch) Field(row *Row, i int) ([]byte, Kind) {
 	return b.Data[row.From+f.From : row.From+f.To], f.Kind
 }
 
+// Short is the length up to which it is quicker to copy that many bytes than to copy just a value's.
+const Short = 32
+
+// CopyShort copies Short bytes. In halves, the compiler needs no call for it.
+func CopyShort(dst, src []byte) {
+	*(*[Short / 2]byte)(dst) = [Short / 2]byte(src)
+	*(*[Short / 2]byte)(dst[Short/2:]) = [Short / 2]byte(src[Short/2:])
+}
+
 // AppendShort is append without its call, for a short value that has more bytes after it.
 func AppendShort(dst, v []byte) []byte {
-	const size = 32
-	if n := len(dst); len(v) <= size && cap(v) >= size && cap(dst)-n >= size {
-		moved := [size]byte(v[:size])
-		*(*[size]byte)(dst[n : n+size]) = moved
+	if n := len(dst); len(v) <= Short && cap(v) >= Short && cap(dst)-n >= Short {
+		CopyShort(dst[n:n+Short], v[:Short])
 		return dst[:n+len(v)]
 	}
 	return append(dst, v...)
