@@ -87,8 +87,12 @@ func MovePoint(text []byte, start, scale int) []byte {
 func Float(dst []byte, f float64, bitSize int) []byte {
 	// Most floats are amounts. A decimal of at most 15 digits that gives the float back is its shortest.
 	if n := int64(f*1e4 + 0.5); bitSize == 64 && 0 < f && f < 1e11 && float64(n)/1e4 == f {
-		text := Decimal(dst, n, 4)
-		return bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte("."))
+		decimals := fourDigits[n%1e4]
+		dst = Int(dst, n/1e4)
+		if decimals == 0 {
+			return dst
+		}
+		return appendFirst(dst, '.'|(uint64(decimals)|zeros)<<8, 5-bits.LeadingZeros32(decimals)/8)
 	}
 	switch size := math.Abs(f); {
 	case size >= 1<<24 && size < 1e19 && f == math.Trunc(f):

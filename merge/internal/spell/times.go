@@ -1,7 +1,7 @@
 package spell
 
 import (
-	"bytes"
+	"math/bits"
 	"time"
 )
 
@@ -55,10 +55,10 @@ func Clock(dst []byte, seconds, nanos int64) []byte {
 	const colons = 0x30303a30303a3030 // 00:00:00
 	s := uint32(seconds)
 	dst = appendFirst(dst, twoDigits(s/3600)|twoDigits(s/60%60)<<24|twoDigits(s%60)<<48|colons, 8)
-	if nanos != 0 {
-		point := len(dst)
-		dst = bytes.TrimRight(Int(dst, 1e9+nanos), "0")
-		dst[point] = '.'
+	if nanos == 0 {
+		return dst
 	}
-	return dst
+	rest := eightDigits(uint32(nanos % 1e8))
+	dst = append(dst, '.', '0'+byte(nanos/1e8))
+	return appendFirst(dst, rest|zeros, 8-bits.LeadingZeros64(rest)/8)
 }
