@@ -52,8 +52,14 @@ type Batch struct {
 	Rows   []Row
 }
 
-// Reset empties the batch and keeps its memory.
-func (b *Batch) Reset() { b.Data, b.Fields, b.Rows = b.Data[:0], b.Fields[:0], b.Rows[:0] }
+// Reset empties the batch and keeps its memory. Another core has just read that, and to clear it takes it back from
+// that core's cache at once. Line by line, that can add half to the time of a whole file.
+func (b *Batch) Reset() {
+	clear(b.Data)
+	clear(b.Fields)
+	clear(b.Rows)
+	b.Data, b.Fields, b.Rows = b.Data[:0], b.Fields[:0], b.Rows[:0]
+}
 
 // Size is the memory that the rows take.
 func (b *Batch) Size() int { return len(b.Data) + 12*len(b.Fields) + 32*len(b.Rows) }
