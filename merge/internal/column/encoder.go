@@ -37,14 +37,6 @@ func NewEncoder(c *Column, survey *Survey) *Encoder {
 	return e
 }
 
-// Append encodes a field. The line is remembered if the value settles how others are read.
-func (c *Encoder) Append(dst, v []byte, kind record.Kind, line int64) ([]byte, *record.Error) {
-	if c.Extra {
-		return c.appendExtra(dst, v, kind, line)
-	}
-	return c.appendField(dst, v, kind, line)
-}
-
 // AppendFitting takes the place of Append for the first fields, as long as they are short and [record.Fitting], or are
 // a NULL that the column allows. It appends each after a delimiter, and returns how many there were. It makes no call,
 // so that its variables stay in registers.
@@ -80,7 +72,13 @@ func (c *Encoder) count(size int) {
 	c.bytes += int64(size)
 }
 
-func (c *Encoder) appendField(dst, v []byte, kind record.Kind, line int64) ([]byte, *record.Error) {
+// Append encodes a field. The line is remembered if the value settles how others are read.
+func (c *Encoder) Append(dst, v []byte, kind record.Kind, line int64) ([]byte, *record.Error) {
+	if c.Extra {
+		if err := c.checkSpelling(v, kind); err != nil {
+			return dst, err.In(c.Name).Showing(string(v)).OfFile()
+		}
+	}
 	plain := kind == record.Fitting
 	if !plain && len(v) > 0 && kind > record.Null && c.form == nil {
 		// Most values are already as COPY wants them. These checks find those quickly, and may say no to any value.
@@ -101,7 +99,11 @@ func (c *Encoder) appendField(dst, v []byte, kind record.Kind, line int64) ([]by
 		}
 	}
 	if !plain || c.isMarker(v) {
-		return c.appendChecked(dst, v, kind, line)
+		dst, err := c.appendChecked(dst, v, kind, line)
+		if err != nil && c.Extra && c.form == nil {
+			c.blameGuess(err, v)
+		}
+		return dst, err
 	}
 	c.count(len(v))
 	return record.AppendShort(dst, v), nil

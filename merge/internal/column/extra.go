@@ -111,23 +111,15 @@ func (s *Survey) sqlType(c *Column) string {
 	return "int"
 }
 
-// appendExtra encodes a value of a column that the table lacks. The type is not the table's, so where a value does
-// not fit, the type may be wrong, and the row cannot be set aside. Only a word is surely no number, date or time.
-func (c *Encoder) appendExtra(dst, v []byte, kind record.Kind, line int64) ([]byte, *record.Error) {
-	if err := c.checkSpelling(v, kind); err != nil {
-		return dst, err.In(c.Name).Showing(string(v)).OfFile()
-	}
-	dst, err := c.appendField(dst, v, kind, line)
-	if err == nil || c.form != nil {
-		return dst, err
-	}
+// blameGuess amends the refusal of a value in a column that the table lacks. Its type is only a guess, which may be
+// wrong, so the row cannot be set aside. Only a word is surely no number, date or time.
+func (c *Encoder) blameGuess(err *record.Error, v []byte) {
 	if !c.Orders {
 		err.Cause = fmt.Sprintf("--delete-when reads the column as %s, and %s", c.Type, err.Cause)
 	}
 	if !c.Orders || c.IsText() || slices.ContainsFunc(v, isDigit) {
 		err.WholeFile = true
 	}
-	return dst, err
 }
 
 // checkSpelling refuses a value that means one thing as text, and another as a number, a boolean or a date.
