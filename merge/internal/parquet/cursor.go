@@ -22,8 +22,6 @@ type cursor struct {
 	indexes []int32 // into the dictionary; nil if the page has its own values
 	next    int     // among the values that are not NULL
 	from    *values
-
-	buffer [valuesAtOnce]int64
 }
 
 // start frees the last row group's memory, and goes to the pages of the next, which may be nil.
@@ -104,9 +102,9 @@ func (c *cursor) skip(rows, count int) {
 	c.next += count
 }
 
-// numbers returns the next values. They last until the next call.
-func (c *cursor) numbers(count int) []int64 {
-	from, numbers := c.from, c.buffer[:count]
+// numbers returns the next values, in the page's own memory or else in the room that it is given for them.
+func (c *cursor) numbers(numbers []int64) []int64 {
+	from, count := c.from, len(numbers)
 	switch {
 	case from == &c.dictionary:
 		for i, at := range c.indexes[c.next:][:count] {

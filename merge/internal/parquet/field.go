@@ -15,20 +15,33 @@ type field struct {
 	julian bool // its early dates are in another calendar
 
 	cursor
-	ends [1 + valuesAtOnce]int32 // the start of the first value that was spelled, and the end of each
+	scratch *scratch
+}
+
+// scratch is the memory of one call of add. All fields share it.
+type scratch struct {
+	numbers []int64
+	ends    []int32        // the start of the first value that was spelled, and the end of each
+	placed  []record.Field // a NULL, and then each value
+}
+
+func newScratch(rows int) *scratch {
+	s := &scratch{numbers: make([]int64, rows), ends: make([]int32, 1+rows), placed: make([]record.Field, 1+rows)}
+	s.placed[0].Kind = record.Null
+	return s
 }
 
 // add appends the column's values in the rows to data. Their fields lie width apart. Each step has a loop of its own,
 // whose few variables stay in the processor's registers as long as it is not inlined.
 func (f *field) add(data []byte, rows []record.Row, fields []record.Field, width int) []byte {
 	count := f.present(len(rows))
-	ends := f.ends[:1+count]
+	ends := f.scratch.ends[:1+count]
 	ends[0] = int32(len(data))
 	oddYears := f.spell.dated
 	switch {
 	case count == 0:
 	case f.spell.number != nil:
-		numbers := f.numbers(count)
+		numbers := f.numbers(f.scratch.numbers[:count])
 		data = spellNumbers(data, ends[1:], numbers, f.spell.number)
 		oddYears = oddYears && !allBelow(numbers, f.spell.usual)
 	case f.spell.bytes == nil && f.adjoining():
@@ -102,7 +115,7 @@ func (f *field) place(fields []record.Field, width int, ends []int32) {
 }
 
 func (f *field) placeAmongNulls(fields []record.Field, width int, ends []int32, levels []byte) {
-	placed := [1 + valuesAtOnce]record.Field{{Kind: record.Null}}
+	placed := f.scratch.placed
 	f.place(placed[1:], 1, ends)
 	last := 0
 	for row, level := range levels {

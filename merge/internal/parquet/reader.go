@@ -16,8 +16,8 @@ import (
 	"github.com/vtm/vtm/merge/internal/record"
 )
 
-// valuesAtOnce is how many values of each column are decoded in one call. Their rows fit a processor's first cache.
-const valuesAtOnce = 128
+// Rows are spelled a column at a time: as many as hold valuesAtOnce values, but at least fewestRows.
+const valuesAtOnce, fewestRows = 4096, 32
 
 // Reader reads one file, with one or two pages of each loaded column in memory.
 type Reader struct {
@@ -26,6 +26,7 @@ type Reader struct {
 	fields  []*field
 	// memory is the most that one page and the dictionary of each column take.
 	memory int64
+	atOnce int // rows
 
 	group int   // the next row group
 	left  int64 // rows in the current one
@@ -81,6 +82,11 @@ func Open(in io.ReaderAt, size int64, names *column.Names) (r *Reader, err error
 		r.columns = append(r.columns, bound[i])
 		r.fields = append(r.fields, f)
 	}
+	r.atOnce = max(fewestRows, valuesAtOnce/max(1, len(r.fields)))
+	shared := newScratch(r.atOnce)
+	for _, f := range r.fields {
+		f.scratch = shared
+	}
 	return r, r.checkPages(in)
 }
 
@@ -124,7 +130,7 @@ func (r *Reader) Read(b *record.Batch) (err error) {
 				return io.EOF
 			}
 		}
-		rows := int(min(r.left, valuesAtOnce))
+		rows := int(min(r.left, int64(r.atOnce)))
 		for _, f := range r.fields {
 			if err := f.fill(); err != nil {
 				return fmt.Errorf("column %s: %w", f.name, err)
