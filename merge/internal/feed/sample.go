@@ -29,7 +29,11 @@ func (f *Feed) sample(oneFile bool) ([]*part, error) {
 			}
 		}
 		p := f.ahead[i]
-		rows, size = rows+len(p.Rows), size+max(p.Size(), cap(p.Data))
+		rows += len(p.Rows)
+		size += p.Size()
+		if p.last { // many small files would each hold a batch that is nearly empty
+			size += cap(p.Data) - len(p.Data)
+		}
 		if rows >= sampleRows || size >= sampleBytes || oneFile && p.last {
 			return f.ahead[:i+1], nil
 		}

@@ -195,3 +195,19 @@ func TestDescribe(t *testing.T) {
 		}
 	}
 }
+
+func TestSampleOfLongRowsIsAsLargeAsTheManualSays(t *testing.T) {
+	t.Parallel()
+	type row struct {
+		A string `parquet:"a,dict"`
+		V string `parquet:"v"`
+	}
+	const length = 10_000
+	rows := slices.Repeat([]row{{strings.Repeat("a", length), "1"}}, 2*sampleBytes/length)
+	rows[sampleBytes/(length+100)].V = "1.5"
+	file := strings.NewReader(parquetRows(t, rows))
+	feed, _, err := encode(t, file, table("a varchar(10000)"), Options{}, Run{Extra: []string{"v"}})
+	if err != nil || feed.Rows() != int64(len(rows)) {
+		t.Errorf("a fraction near the end of the sample did not settle the type: %v", err)
+	}
+}
