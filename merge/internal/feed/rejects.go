@@ -100,6 +100,7 @@ func fieldsOf(p *part, row *record.Row) map[string]any {
 	fields := map[string]any{}
 	for i, c := range p.columns {
 		switch v, kind := p.Field(row, i); {
+		case c == nil: // it is not loaded
 		case kind == record.Null:
 			fields[c.Name] = nil
 		case kind == record.Bytes || !utf8.Valid(v):

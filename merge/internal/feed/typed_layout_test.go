@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	pq "github.com/parquet-go/parquet-go"
 
+	"github.com/vtm/vtm/internal/seeds"
 	"github.com/vtm/vtm/merge/input"
 	"github.com/vtm/vtm/merge/internal/column"
 )
@@ -132,47 +134,77 @@ func writeAnyLayout(t *testing.T, random *rand.Rand, order []int) (file []byte, 
 	return out.Bytes(), texts
 }
 
-// Pages, dictionaries, NULLs, bad rows and the order of columns change neither the rows nor their tallies.
-func TestAnyParquetLayoutGivesTheSameRows(t *testing.T) {
+// asGoRows yields the texts, with whole numbers as such, and with a column named extra at some place.
+func asGoRows(random *rand.Rand, target []Column, texts [][]string) File {
+	var names []string
+	for _, c := range target {
+		names = append(names, c.Name)
+	}
+	extra := random.IntN(len(names) + 1)
+	return input.Rows(slices.Insert(names, extra, "extra"), func(yield func([]any, error) bool) {
+		for _, row := range texts {
+			values := make([]any, len(row))
+			for i, text := range row {
+				if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+					values[i] = n
+				} else if text != null {
+					values[i] = text
+				}
+			}
+			if !yield(slices.Insert(values, extra, any("ignored")), nil) {
+				return
+			}
+		}
+	})
+}
+
+// Pages, dictionaries, NULLs, ignored columns and the order of columns change neither the rows nor their tallies, nor
+// which rows are set aside.
+func TestRandomTypedLayouts(t *testing.T) {
 	t.Parallel()
 	var target []Column
 	var usualOrder []int
 	for i, c := range typedColumns {
 		target, usualOrder = append(target, table(c.definition)...), append(usualOrder, i)
 	}
-	for seed := range uint64(40) {
-		random, folder := rand.New(rand.NewPCG(seed, 0)), t.TempDir()
-		var paths []string
+	notNull := slices.IndexFunc(target, func(c Column) bool { return c.NotNull })
+	seeds.Play(t, 40, func(t *testing.T, seed uint64) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		first, firstTexts := writeAnyLayout(t, random, usualOrder)
+		second, secondTexts := writeAnyLayout(t, random, random.Perm(len(usualOrder)))
+		files := []File{
+			input.Stream(bytes.NewReader(first)), input.Stream(bytes.NewReader(second)),
+			asGoRows(random, target, firstTexts),
+		}
 		var want [][]string
-		for n, order := range [][]int{usualOrder, random.Perm(len(usualOrder))} {
-			file, texts := writeAnyLayout(t, random, order)
-			paths = append(paths, filepath.Join(folder, fmt.Sprintf("%d.parquet", n)))
-			if err := os.WriteFile(paths[n], file, 0o600); err != nil {
-				t.Fatal(err)
-			}
+		bad := 0
+		for n, texts := range [][][]string{firstTexts, secondTexts, firstTexts} {
 			for i, row := range texts {
-				notNull := row[slices.IndexFunc(target, func(c Column) bool { return c.NotNull })]
-				if notNull != null && !slices.Contains(row, unfit) {
+				if row[notNull] == null || slices.Contains(row, unfit) {
+					bad++
+				} else {
 					want = append(want, append([]string{fmt.Sprint(n*RowsPerFile + i + 1)}, row...))
 				}
 			}
 		}
-		files, err := input.Find(paths, nil)
+		opt := Options{
+			Ignore: []string{"extra"}, Rejects: filepath.Join(t.TempDir(), "bad"), MaxRejects: new(int64(bad)),
+		}
+		feed, data, err := encodeFiles(t, files, target, opt, Run{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		opt := Options{Rejects: filepath.Join(t.TempDir(), "bad"), MaxRejects: new(int64(2000))}
-		feed, data, err := encodeFiles(t, files, target, opt, Run{Plan: true})
-		if err != nil {
-			t.Fatalf("seed %d: %v", seed, err)
-		}
 		if got := decode(t, data); !slices.EqualFunc(want, got, slices.Equal) {
-			t.Fatalf("seed %d: rows (-want +got):\n%s", seed, cmp.Diff(want, got))
+			t.Fatalf("rows (-want +got):\n%s", cmp.Diff(want, got))
 		}
 		if diff := cmp.Diff(talliesOf(want, target), feed.Tallies()); diff != "" {
-			t.Fatalf("seed %d: tallies (-want +got):\n%s", seed, diff)
+			t.Fatalf("tallies (-want +got):\n%s", diff)
 		}
-	}
+		rejects, err := os.ReadFile(opt.Rejects)
+		if lines := bytes.Count(rejects, []byte("\n")); err != nil || lines != bad {
+			t.Fatalf("%d rows are set aside, and %d are bad: %v", lines, bad, err)
+		}
+	})
 }
 
 func talliesOf(rows [][]string, target []Column) []column.Tally {
