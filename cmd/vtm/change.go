@@ -59,6 +59,7 @@ type changeResult struct {
 
 // run makes the change and reports it.
 func (c *changeCommand) run(ctx context.Context, a *app) error {
+	delayFirstCollection()
 	display := render.NewProgress(a.stderr, c.Options.Execute)
 	idGiven := c.Options.RunID != ""
 	c.Options.Progress, c.Options.Notify = display.Show, display.Say
