@@ -282,3 +282,14 @@ func TestParquetPagePastTheLimit(t *testing.T) {
 	_, err := load(t, file, table("v varchar(9)"), Options{})
 	expectRefusal(t, err, "row group 1", "limit of 128 MiB")
 }
+
+// Values that need no check are joined in one step with the NULLs that follow them.
+func TestNullKeyAfterAValueThatNeedsNoCheck(t *testing.T) {
+	type row struct {
+		N  int64  `parquet:"n"`
+		ID *int64 `parquet:"id"`
+	}
+	file := parquetRows(t, slices.Replace(slices.Repeat([]row{{1, new(int64(1))}}, 100), 50, 51, row{N: 1}))
+	_, err := load(t, file, table("n int", "id int*"), Options{})
+	expectRefusal(t, err, `row 51, column "id"`, "key column")
+}
